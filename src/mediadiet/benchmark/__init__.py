@@ -1,0 +1,1 @@
+"""The comparison of community methods on simulated audiences."""

@@ -1,0 +1,1 @@
+"""Question 1: communities of outlets, their scores and their evidence."""

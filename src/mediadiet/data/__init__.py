@@ -1,0 +1,1 @@
+"""Files and frames become logs and tables. Ids turn into dense integers here, once."""

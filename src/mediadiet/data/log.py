@@ -1,0 +1,165 @@
+"""The log: who consumed what and when, as compact arrays of integers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from mediadiet.arrays import Bools, Floats, Hashes, Ints, Sparse
+from mediadiet.execution import child_seed
+from mediadiet.results import Result, counted
+
+if TYPE_CHECKING:
+    from mediadiet.data.side_table import SideTable
+
+MICROSECONDS_A_DAY = 86_400_000_000
+_ROW_FIELDS = ("user", "item", "time", "duration", "count", "outlet")
+_ID_FIELDS = {"user": "users", "item": "items", "outlet": "outlets"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Log(Result):
+    """One row for each view, in no particular order; `ordered` gives the canonical one.
+
+    `user`, `item` and `outlet` are int32 positions in `users`, `items` and `outlets`, which hold the original
+    ids as sorted text. Every id occurs in some row.
+    """
+
+    user: Ints
+    item: Ints
+    users: pl.Series
+    items: pl.Series
+    time: Ints | None = None  # int64 microseconds since 1970, UTC
+    duration: Floats | None = None  # float32 seconds; NaN where unknown
+    count: Ints | None = None  # int32 visits that a row stands for, at least 1
+    outlet: Ints | None = None  # only where the network's nodes are not the items
+    outlets: pl.Series | None = None
+    timezone: str = "UTC"  # where a day starts
+    item_table: SideTable | None = None
+    user_table: SideTable | None = None
+    dropped: dict[str, int] = field(default_factory=dict)  # rows of the source left out, by reason
+
+    @classmethod
+    def from_codes(cls, user: Ints, item: Ints, users: pl.Series, items: pl.Series, **rest: Any) -> Log:
+        """Build a log from positions in lists of distinct ids, which may be unsorted or partly unused."""
+        parts = {"user": user, "item": item, "users": users, "items": items, **rest}
+        for codes, ids in _ID_FIELDS.items():
+            if parts.get(codes) is not None:
+                parts[codes], parts[ids] = _renumber(parts[codes], parts[ids].rename(codes))
+        return cls(**parts)
+
+    def __len__(self) -> int:
+        return len(self.user)
+
+    def select(self, rows: Bools | Ints) -> Log:
+        """The log of these rows alone, its ids numbered afresh."""
+        parts = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return Log.from_codes(**{**parts, **self._rows(rows)})
+
+    def ordered(self, seed: int) -> Log:
+        """The same log with its rows by user, then by time.
+
+        Ties go by a seeded hash of the original ids: file order or item order could fake a trend.
+        """
+        tie = (
+            self.user_hashes(seed)[self.user]
+            * (hash_ids(self.items, seed, "items") | np.uint64(1))[self.item]
+        )
+        keys = {"user": self.user, "time": self.time, "tie": tie}
+        keys |= {"duration": self.duration, "count": self.count, "outlet": self.outlet}
+        frame = pl.DataFrame({name: key for name, key in keys.items() if key is not None})
+        return replace(self, **self._rows(frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy()))
+
+    def user_hashes(self, seed: int) -> Hashes:
+        """A random number for each user that depends on the seed and their id alone."""
+        return hash_ids(self.users, seed, "users")
+
+    def by_outlet(self) -> Log:
+        """The log whose items are this log's outlets."""
+        if self.outlet is None or self.outlets is None:
+            return self
+        return replace(self, item=self.outlet, items=self.outlets, outlet=None, outlets=None)
+
+    def days(self, time: Ints) -> Ints:
+        """The local day of each time, counted from 1970-01-01."""
+        return self.local_times(time).dt.date().to_physical().to_numpy()
+
+    def local_times(self, time: Ints) -> pl.Series:
+        """Times of this log as dates and times in its zone."""
+        return pl.Series("time", time).cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(self.timezone)
+
+    @cached_property
+    def visits(self) -> Sparse:
+        """Users by items, in sorted CSR form: how often each user visited each item."""
+        from scipy.sparse import csr_array
+
+        count = np.ones(len(self), np.int32) if self.count is None else self.count
+        return csr_array((count, (self.user, self.item)), shape=(len(self.users), len(self.items)))
+
+    @cached_property
+    def reach(self) -> Ints:
+        """The number of distinct users of each item."""
+        return np.bincount(self.visits.indices, minlength=len(self.items))
+
+    @cached_property
+    def titles(self) -> pl.Series:
+        """What to call each item: its title in the items table, or else its id."""
+        return self.items if self.item_table is None else self.item_table.titles(self.items)
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """The rows with their original ids."""
+        columns = {
+            "user": self.users.gather(self.user),
+            "item": self.items.gather(self.item),
+            "time": None if self.time is None else self.local_times(self.time),
+            "duration": self.duration,
+            "count": self.count,
+            "outlet": None
+            if self.outlets is None or self.outlet is None
+            else self.outlets.gather(self.outlet),
+        }
+        return pl.DataFrame({name: column for name, column in columns.items() if column is not None})
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        first = last = None
+        if self.time is not None:
+            ends = self.local_times(np.array([self.time.min(), self.time.max()]))
+            first, last = (moment.isoformat() for moment in ends)
+        return {
+            "rows": len(self) + sum(self.dropped.values()),
+            "kept": len(self),
+            "dropped": dict(self.dropped),
+            "users": len(self.users),
+            "items": len(self.items),
+            "first": first,
+            "last": last,
+        }
+
+    @property
+    def findings(self) -> list[str]:
+        users, items = counted(len(self.users), "user"), counted(len(self.items), "item")
+        return [f"The log has {counted(len(self), 'row')} by {users} on {items}."]
+
+    def _rows(self, rows: Bools | Ints) -> dict[str, Any]:
+        return {name: part[rows] for name in _ROW_FIELDS if (part := getattr(self, name)) is not None}
+
+
+def hash_ids(ids: pl.Series, seed: int, purpose: str) -> Hashes:
+    """A random number for each id, the same wherever and with whichever others the id appears."""
+    return ids.hash(child_seed(seed, purpose)).to_numpy()
+
+
+def _renumber(codes: Ints, ids: pl.Series) -> tuple[Ints, pl.Series]:
+    used = np.zeros(len(ids), bool)
+    used[codes] = True
+    order = ids.arg_sort().to_numpy()
+    order = order[used[order]]
+    position = np.empty(len(ids), np.int32)
+    position[order] = np.arange(len(order))
+    return position[codes], ids.gather(order)

@@ -1,0 +1,1 @@
+"""Item vectors: LINE, neighbours and the item tree."""

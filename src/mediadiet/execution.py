@@ -1,0 +1,174 @@
+"""How work runs: seeds, progress, and tasks on threads, processes or a Dask cluster.
+
+Nothing here may change a result. Random streams are keyed by task, never by worker.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import AbstractContextManager, closing, contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from mediadiet.errors import InputError
+from mediadiet.settings.base import RunSettings
+
+if TYPE_CHECKING:
+    from collections.abc import Generator
+
+R = TypeVar("R")
+Advance: TypeAlias = Callable[[float], None]
+Display: TypeAlias = Callable[[str, float | None], AbstractContextManager[Advance]]
+Local: TypeAlias = Literal["threads", "processes", "inline"]
+
+CONNECT_SECONDS = 5  # A scheduler that is up answers at once.
+WORKER_SECONDS = 30  # Workers started together with the scheduler need a moment to join.
+
+_display: ContextVar[Display | None] = ContextVar("display", default=None)
+_in_task: ContextVar[bool] = ContextVar("in_task", default=False)
+
+
+def child_seed(seed: int, *key: str | float) -> int:
+    """A 63-bit seed for the task that `key` names, independent of every other key's."""
+    text = "\0".join(str(part) for part in (seed, *key))
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) >> 1
+
+
+def stream(seed: int, *key: str | float) -> np.random.Generator:
+    """The random stream of the task that `key` names, such as `stream(seed, "fold", 3)`."""
+    return np.random.default_rng(child_seed(seed, *key))
+
+
+@contextmanager
+def showing_progress(display: Display | None) -> Iterator[None]:
+    """Send progress to a front end. Without one the library is silent."""
+    token = _display.set(display)
+    try:
+        yield
+    finally:
+        _display.reset(token)
+
+
+@contextmanager
+def progress(label: str, total: float | None = None) -> Iterator[Advance]:
+    """Announce a stage, and yield the function that reports work done on it."""
+    display = _display.get()
+    if display is None or _in_task.get():
+        yield lambda done: None
+    else:
+        with display(label, total) as advance:
+            yield advance
+
+
+@contextmanager
+def serial_algebra() -> Iterator[None]:
+    """Keep BLAS to one thread, since its rounding depends on how it splits a product. Also a decorator."""
+    with threadpool_limits(1):
+        yield
+
+
+def core_count(run: RunSettings) -> int:
+    """The cores that this step may use: one inside a task, whose siblings have the others."""
+    if _in_task.get():
+        return 1
+    present = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(run.jobs or present, present)
+
+
+@contextmanager
+def threads(run: RunSettings) -> Iterator[Callable[..., Iterator[Any]]]:
+    """Yield a `map` over this machine's cores, for kernels that release the GIL and share memory."""
+    cores = core_count(run)
+    if cores == 1:
+        yield map
+        return
+    pool = ThreadPoolExecutor(cores)
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def run_tasks(
+    function: Callable[..., R],
+    tasks: Sequence[Any],
+    run: RunSettings,
+    *,
+    label: str,
+    shared: tuple[Any, ...] = (),
+    local: Local = "threads",
+) -> list[R]:
+    """`[function(*shared, task) for task in tasks]`, with progress, wherever `run` says.
+
+    `function` must be importable, since a cluster may run it. Without a cluster `local` decides: threads for
+    NumPy and `nogil` kernels; processes for igraph, which holds the GIL; inline where the work is shorter
+    than the second or two that processes take to start, or where each task uses all cores by itself.
+    """
+    done = dict(finish_tasks(function, tasks, run, label=label, shared=shared, local=local))
+    return [done[index] for index in range(len(tasks))]
+
+
+def finish_tasks(
+    function: Callable[..., R],
+    tasks: Sequence[Any],
+    run: RunSettings,
+    *,
+    label: str,
+    shared: tuple[Any, ...] = (),
+    local: Local = "threads",
+) -> Iterator[tuple[int, R]]:
+    """Like `run_tasks`, but yield each task's position and result as soon as it is ready."""
+    cores = min(core_count(run), len(tasks))
+    if run.scheduler is not None and not _in_task.get():
+        results = _on_cluster(function, tasks, shared, run.scheduler)
+    elif cores <= 1 or local == "inline":
+        results = ((index, function(*shared, task)) for index, task in enumerate(tasks))
+    else:
+        results = (_on_threads if local == "threads" else _on_processes)(function, tasks, shared, cores)
+    with progress(label, len(tasks)) as advance, serial_algebra(), closing(results):
+        for result in results:
+            advance(1)
+            yield result
+
+
+def _as_task(function: Callable[..., R], shared: tuple[Any, ...], index: int, task: Any) -> tuple[int, R]:
+    token = _in_task.set(True)
+    try:
+        return index, function(*shared, task)
+    finally:
+        _in_task.reset(token)
+
+
+def _as_remote_task(*arguments: Any) -> tuple[int, Any]:
+    with serial_algebra():
+        return _as_task(*arguments)
+
+
+def _on_threads(
+    function: Callable[..., R], tasks: Sequence[Any], shared: tuple[Any, ...], cores: int
+) -> "Generator[tuple[int, R]]":
+    pool = ThreadPoolExecutor(cores)
+    try:
+        for future in as_completed([pool.submit(_as_task, function, shared, *t) for t in enumerate(tasks)]):
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _on_processes(
+    function: Callable[..., R], tasks: Sequence[Any], shared: tuple[Any, ...], cores: int
+) -> "Generator[tuple[int, R]]":
+    from joblib import Parallel, delayed
+
+    pool = Parallel(cores, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    yield from pool(delayed(_as_remote_task)(function, shared, *task) for task in enumerate(tasks))
+
+
+def _on_cluster(
+    function: Callable[..., R], tasks: Sequence[Any], shared: tuple[Any, ...], scheduler: object
+) -> "Generator[tuple[int, R]]":
+    raise InputError("No cluster.")

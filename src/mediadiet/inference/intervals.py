@@ -1,0 +1,47 @@
+"""Estimates with their intervals."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from mediadiet.arrays import Floats
+from mediadiet.results import plain
+from mediadiet.settings.base import CONFIDENCE
+
+_UPPER = (1 + CONFIDENCE) / 2
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value and the ends of its 95% interval."""
+
+    estimate: float
+    low: float
+    high: float
+
+    @classmethod
+    def from_error(cls, estimate: float, error: float, freedom: float | None = None) -> Self:
+        """From a standard error: Student's interval with these degrees of freedom, or the normal one."""
+        margin = error * (ndtri(_UPPER) if freedom is None else stdtrit(freedom, _UPPER))
+        return cls(float(estimate), float(estimate - margin), float(estimate + margin))
+
+    @classmethod
+    def from_resamples(cls, estimate: float, resamples: Floats) -> Self:
+        """The percentile interval of a bootstrap."""
+        low, high = np.quantile(resamples, [1 - _UPPER, _UPPER])
+        return cls(float(estimate), float(low), float(high))
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return dict(plain(asdict(self)))
+
+    def __format__(self, spec: str) -> str:
+        spec = spec or ".2f"
+        return f"{self.estimate:{spec}} ({CONFIDENCE:.0%} interval {self.low:{spec}} to {self.high:{spec}})"
+
+
+def bootstrap_weights(users: int, rng: np.random.Generator) -> Floats:
+    """How often each user occurs in one resample of the users."""
+    return np.bincount(rng.integers(users, size=users), minlength=users).astype(float)

@@ -1,0 +1,1 @@
+"""Co-exposure networks: projection, edge filters and descriptives."""

@@ -1,0 +1,91 @@
+"""The co-exposure network: outlets, joined by the audience that they share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from mediadiet.arrays import Bools, Floats, Ints, Sparse
+from mediadiet.data.log import Log
+from mediadiet.results import Result, counted, plain
+from mediadiet.settings.base import MIN_NAMED_REACH
+
+if TYPE_CHECKING:
+    from mediadiet.data.side_table import SideTable
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audience:
+    """The people behind a network: all users of `log`, including any who visited none of its outlets."""
+
+    log: Log  # its items are outlets, of which the network may keep only some
+    outlet_of_item: Ints  # the network's position of each item of the log, or -1
+    counts: Sparse  # users by the network's outlets, sorted CSR: visits
+    weight: Floats | None  # each user's survey weight
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network(Result):
+    """Outlets in sorted order, and dense symmetric matrices over them with a zero diagonal."""
+
+    outlets: pl.Series
+    reach: Floats  # people who use each outlet
+    overlap: Floats  # people who use both of two outlets
+    weights: str  # "people" or "visits": what `edges` and `loops` hold
+    edges: Floats  # the overlap itself, or products of visit counts
+    loops: Floats  # the reach itself, or total visits
+    population: float | None = None  # everyone, in the unit of reach
+    panel_size: int | None = None  # people really observed
+    audience: Audience | None = None  # an overlap table has none
+    outlet_table: SideTable | None = None
+    coverage: float | None = None  # share of the log's views that went to these outlets
+    notes: tuple[str, ...] = ()
+
+    def adjacency(self, *, augmented: bool = False) -> Floats:
+        """The edge weights; the augmented network has each outlet's loop on the diagonal."""
+        return self.edges + np.diag(self.loops) if augmented else self.edges
+
+    @cached_property
+    def titles(self) -> pl.Series:
+        """What to call each outlet: its title in the items table, or else its id."""
+        return self.outlets if self.outlet_table is None else self.outlet_table.titles(self.outlets)
+
+    @cached_property
+    def nameable(self) -> Bools:
+        """Which outlets findings and reports may name. An overlap table holds no one to identify."""
+        if self.audience is None:
+            return np.ones(len(self.outlets), bool)
+        return np.bincount(self.audience.counts.indices, minlength=len(self.outlets)) >= MIN_NAMED_REACH
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """One row for each pair of outlets that share an audience."""
+        a, b = np.nonzero(np.triu(self.edges))
+        ends = {"outlet_a": self.outlets.gather(a), "outlet_b": self.outlets.gather(b)}
+        return pl.DataFrame({**ends, "weight": self.edges[a, b], "overlap": self.overlap[a, b]})
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        figures = {
+            "outlets": len(self.outlets),
+            "edges": np.count_nonzero(self.edges) // 2,
+            "weights": self.weights,
+            "coverage": self.coverage,
+            "population": self.population,
+            "panel_size": self.panel_size,
+        }
+        return dict(plain(figures))
+
+    @property
+    def findings(self) -> list[str]:
+        size = f"{counted(len(self.outlets), 'outlet')} and {counted(self.summary['edges'], 'edge')}"
+        share = "" if self.coverage is None else f"; its outlets cover {self.coverage:.0%} of views"
+        return [f"The network has {size}{share}."]
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self.notes)

@@ -1,0 +1,1 @@
+"""Each setting with its default and help, declared once. Nothing here imports a heavy library."""

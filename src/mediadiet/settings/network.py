@@ -1,0 +1,39 @@
+"""Settings of the co-exposure network."""
+
+from dataclasses import dataclass
+
+from mediadiet.settings.base import Settings, setting
+
+WEIGHTINGS = ("people", "visits")
+MAX_OUTLETS = 10_000  # Overlap is a dense matrix: 800 MB at this size.
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings(Settings):
+    """Projecting a log onto its outlets."""
+
+    weights: str = setting(
+        "people", "Edge weights: shared people, or products of visit counts.", choices=WEIGHTINGS
+    )
+    max_outlets: int = setting(
+        2000, "The network keeps at most this many outlets, by reach.", low=2, high=MAX_OUTLETS
+    )
+    min_reach: int | None = setting(
+        None, "Fewest users that an outlet needs; by default 5, or 1% of users where that is less.", low=1
+    )
+    survey_weight: str | None = setting(None, "Column of the users table that holds survey weights.")
+    max_users: int = setting(
+        1_000_000,
+        "Overlap counts everyone; detection and evidence use a random sample of at most this many users.",
+        low=100,
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class OverlapSettings(Settings):
+    """Reading a table of audience overlaps."""
+
+    population: float | None = setting(
+        None, "Size of the whole audience, in the overlap table's unit.", low=0
+    )
+    panel_size: int | None = setting(None, "Number of people in the panel behind the overlap table.", low=3)

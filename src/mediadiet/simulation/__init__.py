@@ -1,0 +1,1 @@
+"""Audiences and histories with a known truth."""
