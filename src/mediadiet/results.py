@@ -56,7 +56,7 @@ def plain(value: Any) -> Any:
 
 
 def printable(text: str, keep: str = "") -> str:
-    """`text` with its control characters spelled out, so that a label cannot steer a terminal or break XML."""
+    """`text` with its control characters spelled out, so a label cannot steer a terminal or break XML."""
     return text.translate({code: shown for code, shown in _CONTROLS.items() if chr(code) not in keep})
 
 
