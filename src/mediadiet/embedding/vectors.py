@@ -1,0 +1,94 @@
+"""Item vectors: their neighbours, and their file."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from mediadiet.arrays import Floats, Ints
+from mediadiet.errors import InputError
+from mediadiet.results import Result, counted
+from mediadiet.settings.base import accepts
+from mediadiet.settings.embedding import NeighbourSettings
+from mediadiet.storage import replacing
+
+SHOWN_MATCHES = 8  # Titles listed when a search fits several.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Vectors(Result):
+    """Row `i` of `values` is the vector of `items[i]`."""
+
+    items: pl.Series
+    values: Floats
+    reach: Ints | None = None
+    titles: pl.Series | None = None
+
+    @accepts(NeighbourSettings)
+    def similar(self, item: str | int, **options: Any) -> pl.DataFrame:
+        """The items nearest to one, by cosine similarity.
+
+        `item` is an id, a title, or a part of exactly one title.
+        """
+        row = self._find(str(item))
+        units = unit_rows(self.values)
+        similarity = units @ units[row]
+        order = np.argsort(-similarity, kind="stable")
+        nearest = order[order != row][: NeighbourSettings.pick(options).top]
+        columns = {"item": self.items, "title": self.titles, "similarity": similarity}
+        return pl.DataFrame({name: column[nearest] for name, column in columns.items() if column is not None})
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a Parquet file with the columns `item` and `vector`."""
+        with replacing(path) as draft:
+            self.table.write_parquet(draft)
+
+    @property
+    def table(self) -> pl.DataFrame:
+        return pl.DataFrame({"item": self.items, "vector": pl.Series(self.values)})
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {"items": len(self.items), "dimensions": self.values.shape[1]}
+
+    @property
+    def findings(self) -> list[str]:
+        return [f"Vectors of {self.values.shape[1]} dimensions for {counted(len(self.items), 'item')}."]
+
+    def _find(self, wanted: str) -> int:
+        row = self.items.index_of(wanted)
+        if row is not None:
+            return row
+        if self.titles is None:
+            raise InputError(f"No item has the id {wanted!r}. To search by title, give the items table (--items).")
+        titles, folded = self.titles.str.to_lowercase(), wanted.strip().lower()
+        rows = (titles == folded).arg_true()
+        if rows.is_empty():
+            rows = titles.str.contains(folded, literal=True).arg_true()
+        if rows.is_empty():
+            raise InputError(f"No item with a vector has {wanted!r} as its id or in its title. Try a shorter part.")
+        if len(rows) > 1:
+            shown = "; ".join(f"{self.titles[row]} (id {self.items[row]})" for row in rows.head(SHOWN_MATCHES))
+            raise InputError(f"{len(rows):,} titles fit {wanted!r}, such as {shown}. Give the whole title or the id.")
+        return int(rows[0])
+
+
+def read_vectors(path: Any, *, items: Any = None) -> Vectors:
+    """Read saved vectors, or any table with an id and one column for each dimension.
+
+    `items` is a table with titles, which `Vectors.similar` can then search and show.
+    """
+    from mediadiet.data.side_table import read_items
+    from mediadiet.data.vector_table import read_vector_table
+
+    ids, values, _ = read_vector_table(path)
+    return Vectors(ids, values, titles=None if items is None else read_items(items).titles(ids))
+
+
+def unit_rows(values: Floats) -> Floats:
+    """Each row scaled to length 1; a row of zeros stays as it is."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", values, values))
+    units: Floats = values / np.where(lengths > 0, lengths, 1)[:, None]
+    return units
