@@ -46,7 +46,7 @@ class Periods:
 
         of_row = np.empty_like(period)
         of_row[by_time] = period
-        order = pl.select(pl.arg_sort_by(pl.Series(of_row), maintain_order=True))
+        order = pl.DataFrame({"period": of_row}).select(pl.arg_sort_by("period", maintain_order=True))
         rows = order.to_series().to_numpy().astype(np.int32)
         opens = np.append(True, (np.diff(user[rows]) != 0) | (np.diff(period) != 0))
         stay = np.empty(len(rows), np.int32)
