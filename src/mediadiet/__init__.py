@@ -28,7 +28,7 @@ _HOMES = {
     "read_vectors": "embedding.vectors",
     "Network": "network.network",
     "read_overlap": "network.aggregate",
-    "build_network": "network.projection",
+    "build_network": "network.build",
     "simulate_audience": "simulation.audience",
     "simulate_history": "simulation.history",
 }

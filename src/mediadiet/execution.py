@@ -5,31 +5,27 @@ Nothing here may change a result. Random streams are keyed by task, never by wor
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, closing, contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
+from functools import partial
+from threading import Event
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from mediadiet.errors import InputError
+from mediadiet.cluster import connected, finish_on_cluster
 from mediadiet.settings.base import RunSettings
-
-if TYPE_CHECKING:
-    from collections.abc import Generator
 
 R = TypeVar("R")
 Advance: TypeAlias = Callable[[float], None]
 Display: TypeAlias = Callable[[str, float | None], AbstractContextManager[Advance]]
 Local: TypeAlias = Literal["threads", "processes", "inline"]
 
-CONNECT_SECONDS = 5  # A scheduler that is up answers at once.
-WORKER_SECONDS = 30  # Workers started together with the scheduler need a moment to join.
-
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
-_in_task: ContextVar[bool] = ContextVar("in_task", default=False)
+_task_stop: ContextVar[Event | None] = ContextVar("task_stop", default=None)  # None outside a task
 
 
 def child_seed(seed: int, *key: str | float) -> int:
@@ -56,9 +52,14 @@ def showing_progress(display: Display | None) -> Iterator[None]:
 @contextmanager
 def progress(label: str, total: float | None = None) -> Iterator[Advance]:
     """Announce a stage, and yield the function that reports work done on it."""
-    display = _display.get()
-    if display is None or _in_task.get():
-        yield lambda done: None
+    display, stop = _display.get(), _task_stop.get()
+
+    def advance_silently(done: float) -> None:
+        if stop is not None and stop.is_set():  # Ctrl-C reaches the main thread alone.
+            raise KeyboardInterrupt
+
+    if display is None or stop is not None:
+        yield advance_silently
     else:
         with display(label, total) as advance:
             yield advance
@@ -73,7 +74,7 @@ def serial_algebra() -> Iterator[None]:
 
 def core_count(run: RunSettings) -> int:
     """The cores that this step may use: one inside a task, whose siblings have the others."""
-    if _in_task.get():
+    if _task_stop.get() is not None:
         return 1
     present = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(run.jobs or present, present)
@@ -123,8 +124,9 @@ def finish_tasks(
 ) -> Iterator[tuple[int, R]]:
     """Like `run_tasks`, but yield each task's position and result as soon as it is ready."""
     cores = min(core_count(run), len(tasks))
-    if run.scheduler is not None and not _in_task.get():
-        results = _on_cluster(function, tasks, shared, run.scheduler)
+    if run.scheduler is not None and _task_stop.get() is None:
+        calls = [partial(_as_remote_task, function, *task) for task in enumerate(tasks)]
+        results = finish_on_cluster(run.scheduler, calls, shared)
     elif cores <= 1 or local == "inline":
         results = ((index, function(*shared, task)) for index, task in enumerate(tasks))
     else:
@@ -135,40 +137,47 @@ def finish_tasks(
             yield result
 
 
-def _as_task(function: Callable[..., R], shared: tuple[Any, ...], index: int, task: Any) -> tuple[int, R]:
-    token = _in_task.set(True)
+def require_cluster(run: RunSettings) -> None:
+    """Fail now if the cluster cannot be reached, not after the steps that come before its first task."""
+    if run.scheduler is not None:
+        with connected(run.scheduler):
+            pass
+
+
+def _as_task(
+    function: Callable[..., R], index: int, task: Any, shared: tuple[Any, ...], stop: Event
+) -> tuple[int, R]:
+    token = _task_stop.set(stop)
     try:
         return index, function(*shared, task)
     finally:
-        _in_task.reset(token)
+        _task_stop.reset(token)
 
 
-def _as_remote_task(*arguments: Any) -> tuple[int, Any]:
+def _as_remote_task(
+    function: Callable[..., R], index: int, task: Any, shared: tuple[Any, ...]
+) -> tuple[int, R]:
     with serial_algebra():
-        return _as_task(*arguments)
+        return _as_task(function, index, task, shared, Event())
 
 
 def _on_threads(
     function: Callable[..., R], tasks: Sequence[Any], shared: tuple[Any, ...], cores: int
-) -> "Generator[tuple[int, R]]":
-    pool = ThreadPoolExecutor(cores)
+) -> Generator[tuple[int, R], None, None]:
+    pool, stop = ThreadPoolExecutor(cores), Event()
     try:
-        for future in as_completed([pool.submit(_as_task, function, shared, *t) for t in enumerate(tasks)]):
+        futures = [pool.submit(_as_task, function, *task, shared, stop) for task in enumerate(tasks)]
+        for future in as_completed(futures):
             yield future.result()
     finally:
+        stop.set()
         pool.shutdown(cancel_futures=True)
 
 
 def _on_processes(
     function: Callable[..., R], tasks: Sequence[Any], shared: tuple[Any, ...], cores: int
-) -> "Generator[tuple[int, R]]":
+) -> Generator[tuple[int, R], None, None]:
     from joblib import Parallel, delayed
 
     pool = Parallel(cores, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-    yield from pool(delayed(_as_remote_task)(function, shared, *task) for task in enumerate(tasks))
-
-
-def _on_cluster(
-    function: Callable[..., R], tasks: Sequence[Any], shared: tuple[Any, ...], scheduler: object
-) -> "Generator[tuple[int, R]]":
-    raise InputError("No cluster.")
+    yield from pool(delayed(_as_remote_task)(function, *task, shared) for task in enumerate(tasks))

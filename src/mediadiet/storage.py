@@ -31,4 +31,6 @@ def replacing(target: str | os.PathLike[str]) -> Iterator[Path]:
             shutil.rmtree(scratch, ignore_errors=True)
     except (OSError, PolarsError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot write {target}: {cause}. Free some space or choose another place.") from error
+        raise InputError(
+            f"Cannot write {target}: {cause}. Free some space or choose another place."
+        ) from error

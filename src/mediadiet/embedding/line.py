@@ -13,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from mediadiet.arrays import Floats, Ints, Sparse
+from mediadiet.data.reader import read_log
 from mediadiet.embedding.vectors import Vectors
-from mediadiet.errors import TooLittleData
+from mediadiet.errors import InputError, TooLittleData
 from mediadiet.execution import progress, stream, threads
 from mediadiet.settings.base import accepts
 from mediadiet.settings.embedding import MAX_SAMPLES, SAMPLES_AN_EDGE, EmbeddingSettings
@@ -33,8 +34,6 @@ def embed_items(log: Any, *, items: Any = None, **options: Any) -> Vectors:
 
     Items that no user with `min_items` items consumed get none. `items` is a table with titles.
     """
-    from mediadiet.data.reader import read_log
-
     settings = EmbeddingSettings.pick(options)
     log = read_log(log, items=items)
     values, reach = train_vectors(log.visits, settings)
@@ -70,13 +69,17 @@ def train_vectors(visits: Sparse, settings: EmbeddingSettings) -> tuple[Floats, 
         items = _aligned_zeros(len(reach), settings.dimensions, LINE_FLOATS)
         users = _aligned_zeros(len(degree), settings.dimensions, LINE_FLOATS)
         values = items[:, : settings.dimensions]
-        values[reach > 0] = (rng.random((np.count_nonzero(reach), settings.dimensions), np.float32) - 0.5) / settings.dimensions
+        values[reach > 0] = (
+            rng.random((np.count_nonzero(reach), settings.dimensions), np.float32) - 0.5
+        ) / settings.dimensions
         passes = max(math.ceil(budget / len(item)), MIN_PASSES)
         train = partial(grid.train, items, users, settings.negatives, budget / len(item) / passes)
         for done in range(passes):
             for step, shift in enumerate(rng.permutation(grid.groups)):
                 rate = settings.learning_rate * max(1 - (done + step / grid.groups) / passes, LOWEST_RATE)
                 advance(sum(each(partial(train, done, rate, shift), range(grid.groups))))
+    if not np.isfinite(values).all():
+        raise InputError("Training diverged. Lower --learning-rate.")
     return np.ascontiguousarray(values), reach
 
 
@@ -109,12 +112,22 @@ class _Grid:
             rng.shuffle(pairs)
         odds = degree[by_group] ** NOISE_POWER
         slots = np.ceil(odds * (NOISE_SLOTS / odds.mean()) - rng.random(len(odds))).clip(1).astype(np.intp)
-        members = np.split(np.arange(len(degree), dtype=np.int32), np.cumsum(np.bincount(user_group, minlength=groups))[:-1])
+        members = np.split(
+            np.arange(len(degree), dtype=np.int32), np.cumsum(np.bincount(user_group, minlength=groups))[:-1]
+        )
         noise = [np.repeat(users, slots[users]) for users in members]
         return cls([pairs.view(np.int32).reshape(-1, 2) for pairs in cells], noise, rng.spawn(groups))
 
     def train(
-        self, items: Floats, users: Floats, negatives: int, share: float, done: int, rate: float, shift: int, group: int
+        self,
+        items: Floats,
+        users: Floats,
+        negatives: int,
+        share: float,
+        done: int,
+        rate: float,
+        shift: int,
+        group: int,
     ) -> int:
         """Train one cell on its next `share` of edges, `done` such shares having gone before; count them."""
         from mediadiet.embedding.line_kernels import SHARED_BY, train_edges

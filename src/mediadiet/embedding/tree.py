@@ -52,7 +52,9 @@ class Tree(Result):
         if self.items is None:
             return table
         names = self.items.extend_constant(None, len(table))
-        return table.with_columns(left_item=names.gather(table["left"]), right_item=names.gather(table["right"]))
+        return table.with_columns(
+            left_item=names.gather(table["left"]), right_item=names.gather(table["right"])
+        )
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -71,13 +73,17 @@ def cluster_items(vectors: Vectors | Floats, **options: Any) -> Tree:
     values, items = (vectors.values, vectors.items) if isinstance(vectors, Vectors) else (vectors, None)
     values = np.ascontiguousarray(values, np.float64)
     if values.ndim != 2:
-        raise InputError(f"Vectors must form a matrix with one row for each item, not the shape {values.shape}.")
+        raise InputError(
+            f"Vectors must form a matrix with one row for each item, not the shape {values.shape}."
+        )
     if not len(values):
         raise TooLittleData("There are no vectors to cluster.")
     bad = np.flatnonzero(~(np.isfinite(values).all(axis=1) & values.any(axis=1)))
     if len(bad):
         which = f"row {bad[0]}" if items is None else f"item {items[int(bad[0])]!r}"
-        raise InputError(f"The vector of {which} is all zeros or not finite, so it has no direction. Remove it.")
+        raise InputError(
+            f"The vector of {which} is all zeros or not finite, so it has no direction. Remove it."
+        )
     ward = settings.linkage == "ward"
     with threads(settings) as each:
         merges = _Forest(unit_rows(values), ward, each).grow()
@@ -108,7 +114,16 @@ class _Forest:
                 cursor = (cursor + CHAINS) % len(self.columns)
                 starts, before = np.roll(self.columns, -cursor)[:CHAINS], made
                 made, waiting = follow_chains(
-                    starts, self.centres, self.sizes, self.ward, homes, self.candidates, self.bounds, merges, made, wanted
+                    starts,
+                    self.centres,
+                    self.sizes,
+                    self.ward,
+                    homes,
+                    self.candidates,
+                    self.bounds,
+                    merges,
+                    made,
+                    wanted,
                 )
                 self._refresh(merges[before:made, 0].astype(np.int64), count - made)
                 advance(made - before)

@@ -56,7 +56,9 @@ def offer_candidates(
             square += np.float32(centres[a, k] ** 2)
         for j in range(len(columns)):  # From here on, `row` holds a lower bound on each distance.
             product = row[j] + np.float32(ROUGH_ERROR)
-            apart = (square + squares[j] - product - product) * (size + size) * weights[j] / (size + weights[j])
+            apart = (
+                (square + squares[j] - product - product) * (size + size) * weights[j] / (size + weights[j])
+            )
             row[j] = apart if ward else np.float32(1) - product
         for start in range(0, len(columns), SCAN):
             if distances[i, -1] <= SLACK:
@@ -83,7 +85,14 @@ def _home(homes: Ints, cluster: int) -> int:
 
 @kernel
 def _rank(
-    a: int, offered: Ints, centres: Floats, sizes: Floats, ward: bool, homes: Ints, listed: Ints, distances: Floats
+    a: int,
+    offered: Ints,
+    centres: Floats,
+    sizes: Floats,
+    ward: bool,
+    homes: Ints,
+    listed: Ints,
+    distances: Floats,
 ) -> None:
     """Fill `listed` and `distances` with the clusters that the `offered` candidates are now in, nearest first."""
     for k in range(len(listed)):
@@ -109,7 +118,11 @@ def follow_chains(
     """
     width, waiting = candidates.shape[1], 0
     chain, held = np.empty(len(sizes), np.int64), np.zeros(len(sizes), np.int64)  # by which chain, from 1
-    offered, listed, distances = np.empty(2 * width, np.int64), np.empty(2 * width, np.int64), np.empty(2 * width)
+    offered, listed, distances = (
+        np.empty(2 * width, np.int64),
+        np.empty(2 * width, np.int64),
+        np.empty(2 * width),
+    )
     for number in range(1, len(starts) + 1):
         a, length = _home(homes, starts[number - 1]), 0
         while held[a] == 0 and made < len(merges):
@@ -128,7 +141,11 @@ def follow_chains(
                 merges[made, 0], merges[made, 1], merges[made, 2], merges[made, 3] = a, b, back, total
                 for k in range(centres.shape[1]):
                     centres[a, k] += (centres[b, k] - centres[a, k]) * (sizes[b] / total)
-                bound = min(bounds[a], bounds[b]) if ward else (sizes[a] * bounds[a] + sizes[b] * bounds[b]) / total
+                bound = (
+                    min(bounds[a], bounds[b])
+                    if ward
+                    else (sizes[a] * bounds[a] + sizes[b] * bounds[b]) / total
+                )
                 sizes[a], sizes[b], homes[b], held[a] = total, 0, a, 0
                 for k in range(width):
                     offered[k], offered[width + k] = candidates[a, k], candidates[b, k]

@@ -62,16 +62,24 @@ class Vectors(Result):
         if row is not None:
             return row
         if self.titles is None:
-            raise InputError(f"No item has the id {wanted!r}. To search by title, give the items table (--items).")
+            raise InputError(
+                f"No item has the id {wanted!r}. To search by title, give the items table (--items)."
+            )
         titles, folded = self.titles.str.to_lowercase(), wanted.strip().lower()
         rows = (titles == folded).arg_true()
         if rows.is_empty():
             rows = titles.str.contains(folded, literal=True).arg_true()
         if rows.is_empty():
-            raise InputError(f"No item with a vector has {wanted!r} as its id or in its title. Try a shorter part.")
+            raise InputError(
+                f"No item with a vector has {wanted!r} as its id or in its title. Try a shorter part."
+            )
         if len(rows) > 1:
-            shown = "; ".join(f"{self.titles[row]} (id {self.items[row]})" for row in rows.head(SHOWN_MATCHES))
-            raise InputError(f"{len(rows):,} titles fit {wanted!r}, such as {shown}. Give the whole title or the id.")
+            shown = "; ".join(
+                f"{self.titles[row]} (id {self.items[row]})" for row in rows.head(SHOWN_MATCHES)
+            )
+            raise InputError(
+                f"{len(rows):,} titles fit {wanted!r}, such as {shown}. Give the whole title or the id."
+            )
         return int(rows[0])
 
 

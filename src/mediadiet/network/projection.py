@@ -1,52 +1,113 @@
-"""From a log to its co-exposure network."""
+"""From users' visits to the audience that outlets share.
 
-from typing import Any
+Every figure is a sum over users, so the shards of a log can be projected apart and added up.
+"""
+
+from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
+import polars as pl
 
-from mediadiet.arrays import Floats, Sparse
+from mediadiet.arrays import Floats, Ints, Sparse
 from mediadiet.data.log import Log
-from mediadiet.network.network import Audience, Network
-from mediadiet.settings.base import RunSettings, accepts
+from mediadiet.errors import InputError
+from mediadiet.execution import core_count, threads
+from mediadiet.network.network import Audience
+from mediadiet.results import counted
+from mediadiet.settings.base import RunSettings
 from mediadiet.settings.network import NetworkSettings
 
-
-@accepts(NetworkSettings, RunSettings)
-def build_network(log: Log, **options: Any) -> Network:
-    """Project a log onto its outlets."""
-    settings = NetworkSettings.pick(options)
-    log = log.by_outlet()
-    least = settings.min_reach or min(5, -(-len(log.users) // 100))
-    order = np.argsort(-log.reach, kind="stable")[: settings.max_outlets]
-    kept = np.sort(order[log.reach[order] >= least])
-    position = np.full(len(log.items), -1, np.int32)
-    position[kept] = np.arange(len(kept))
-    counts = log.visits[:, kept]
-    counts.sort_indices()
-    weight = None
-    if settings.survey_weight and log.user_table:
-        weight = log.user_table.numbers(settings.survey_weight, log.users)
-    overlap, reach = project(counts, weight)
-    edges, loops = project(counts, weight, visits=True) if settings.weights == "visits" else (overlap, reach)
-    return Network(
-        outlets=log.items.gather(kept).rename("outlet"),
-        reach=reach,
-        overlap=overlap,
-        weights=settings.weights,
-        edges=edges,
-        loops=loops,
-        population=len(log.users) if weight is None else float(weight.sum()),
-        panel_size=len(log.users),
-        audience=Audience(log, position, counts, weight),
-        outlet_table=log.item_table,
-        coverage=float(counts.sum() / log.visits.sum()),
-    )
+USERS_A_CALL = 200_000  # Between calls of the kernel Ctrl-C gets through.
+_ONE_CORE = RunSettings(jobs=1)
 
 
-def project(counts: Sparse, weight: Floats | None = None, *, visits: bool = False) -> tuple[Floats, Floats]:
-    """Edges and loops from users-by-outlets counts, each user counting `weight` times."""
-    values = (counts if visits else counts > 0).astype(float)
-    weighted = values if weight is None else values.multiply(weight[:, None]).tocsr()
-    edges = (values.T @ weighted).toarray()
-    np.fill_diagonal(edges, 0)
-    return edges, weighted.sum(axis=0)
+def project(
+    counts: Sparse, weight: Floats | None = None, *, visits: bool = False, run: RunSettings = _ONE_CORE
+) -> tuple[Floats, Floats]:
+    """Edges and loops from a users-by-outlets matrix in sorted CSR form, each user counting `weight` times.
+
+    With B the matrix of who visited what and C the counts, the edges are B'B off the diagonal and the loops
+    are the reach. With `visits` they are C'C and the total visits.
+    """
+    from mediadiet.network.projection_kernels import add_pairs
+
+    users, outlets = counts.shape
+    starts, columns = counts.indptr.astype(np.int64), counts.indices.astype(np.int32, copy=False)
+    values = counts.data.astype(np.int64) if visits else np.empty(0, np.int64)
+    weight = np.ones(users) if weight is None else np.array(weight, float)
+    cores = core_count(run) if users * outlets > USERS_A_CALL else 1
+    sums = np.zeros((outlets, outlets))
+
+    def add_rows(core: int) -> None:
+        mine = np.arange(outlets) % cores == core
+        add_pairs(starts[first : first + USERS_A_CALL + 1], columns, values, weight[first:], mine, sums)
+
+    with threads(run) as each:
+        for first in range(0, users, USERS_A_CALL):  # noqa: B007
+            list(each(add_rows, range(cores)))
+    loops = sums.diagonal().copy()
+    np.fill_diagonal(sums, 0)
+    return sums + sums.T, loops
+
+
+def audience_of(log: Log, outlets: pl.Series, settings: NetworkSettings) -> Audience:
+    """The users of a log, with their visits to these outlets. The log need not have seen every one."""
+    from scipy.sparse import csr_array
+
+    known = log.items.is_in(outlets.implode()).to_numpy()
+    position = np.where(known, outlets.search_sorted(log.items).to_numpy(), -1).astype(np.int32)
+    kept = log.visits if known.all() else log.visits[:, np.flatnonzero(known)]
+    columns = kept.indices if known.sum() == len(outlets) else position[known][kept.indices]
+    counts = csr_array((kept.data, columns, kept.indptr), shape=(len(log.users), len(outlets)))
+    return Audience(log, position, counts, _survey_weights(log, settings.survey_weight))
+
+
+@dataclass(frozen=True)
+class Sums:
+    """What a set of users adds to a network."""
+
+    overlap: Floats
+    reach: Floats
+    edges: Floats | None  # only with weights="visits"
+    loops: Floats | None
+    population: float
+    covered: int  # views of the network's outlets
+    views: int
+
+    @classmethod
+    def of(cls, audience: Audience, settings: NetworkSettings) -> Self:
+        counts, weight, log = audience.counts, audience.weight, audience.log
+        by_visits = settings.weights == "visits"
+        return cls(
+            *project(counts, weight, run=settings),
+            *(project(counts, weight, visits=True, run=settings) if by_visits else (None, None)),
+            population=len(log.users) if weight is None else float(weight.sum()),
+            covered=_total(counts.data),
+            views=len(log) if log.count is None else _total(log.count),
+        )
+
+    def __add__(self, other: Self) -> Self:
+        pairs = {
+            field.name: (getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
+        }
+        return type(self)(**{name: a if a is None else a + b for name, (a, b) in pairs.items()})
+
+
+def _total(counts: Ints) -> int:
+    return int(counts.sum(dtype=np.int64))
+
+
+def _survey_weights(log: Log, column: str | None) -> Floats | None:
+    if column is None:
+        return None
+    if log.user_table is None:
+        raise InputError("--survey-weight names a column of the users table. Give that table with --users.")
+    weight = log.user_table.numbers(column, log.users)
+    bad = np.flatnonzero(~(np.isfinite(weight) & (weight >= 0)))
+    if len(bad):
+        raise InputError(
+            f"{log.user_table.name} has a missing or negative {column!r} for {counted(len(bad), 'user')} of the "
+            f"log, such as {log.users[int(bad[0])]!r}. Give everyone a weight; 0 leaves a user out."
+        )
+    return weight

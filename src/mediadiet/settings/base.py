@@ -86,6 +86,9 @@ class RunSettings(Settings):
         None, "Address of a Dask scheduler to run on (in Python, also a client).", recorded=False
     )
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "scheduler": None}  # A client cannot travel to a worker, which needs none.
+
 
 def declared(groups: Iterable[type[Settings]]) -> dict[str, Field[Any]]:
     """Every setting of these groups, by name."""

@@ -16,7 +16,10 @@ class EmbeddingSettings(RunSettings):
     negatives: int = setting(5, "Negative samples for each edge.", low=1, high=64)
     learning_rate: float = setting(0.025, "First learning rate; it falls linearly.", low=1e-6, high=0.5)
     samples: int | None = setting(
-        None, f"Edges to sample in training; by default {SAMPLES_AN_EDGE} for each edge.", low=1, high=MAX_SAMPLES
+        None,
+        f"Edges to sample in training; by default {SAMPLES_AN_EDGE} for each edge.",
+        low=1,
+        high=MAX_SAMPLES,
     )
     min_items: int = setting(11, "Fewest distinct items that a user needs to train the vectors.", low=1)
 

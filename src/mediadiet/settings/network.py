@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
-from mediadiet.settings.base import Settings, setting
+from mediadiet.settings.base import RunSettings, Settings, setting
 
 WEIGHTINGS = ("people", "visits")
 MAX_OUTLETS = 10_000  # Overlap is a dense matrix: 800 MB at this size.
+ENOUGH_REACH = 5  # Fewer users say next to nothing about where an outlet belongs.
 
 
 @dataclass(frozen=True, kw_only=True)
-class NetworkSettings(Settings):
+class NetworkSettings(RunSettings):
     """Projecting a log onto its outlets."""
 
     weights: str = setting(
@@ -19,13 +20,22 @@ class NetworkSettings(Settings):
         2000, "The network keeps at most this many outlets, by reach.", low=2, high=MAX_OUTLETS
     )
     min_reach: int | None = setting(
-        None, "Fewest users that an outlet needs; by default 5, or 1% of users where that is less.", low=1
+        None,
+        f"Fewest users that an outlet needs; by default {ENOUGH_REACH}, or 1% of users where that is less.",
+        low=1,
     )
     survey_weight: str | None = setting(None, "Column of the users table that holds survey weights.")
     max_users: int = setting(
         1_000_000,
-        "Overlap counts everyone; detection and evidence use a random sample of at most this many users.",
+        "Overlap counts everyone; detection and evidence use a random sample of about this many users.",
         low=100,
+    )
+    shards: int | None = setting(
+        None,
+        "Split the log into this many shards of users, and hold one at a time (question 1 alone).",
+        low=1,
+        high=100_000,
+        recorded=False,
     )
 
 
