@@ -1,0 +1,106 @@
+"""How well a partition agrees with known groups."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from mediadiet.arrays import Ints
+from mediadiet.errors import InputError
+from mediadiet.results import Result, counted
+
+SCORES = ("nmi", "snmi", "ami", "nmi_min", "nmi_sqrt", "nmi_sum", "nmi_joint")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores(Result):
+    """Mutual information I between groups and communities, normalised by their entropies H1 and H2.
+
+    Every score is 1 for equal partitions. `table` is one row of these fields.
+    """
+
+    nmi: float  # I / max(H1, H2), as in the co-exposure paper's figures
+    snmi: float  # nmi * exp(-|groups - communities| / groups)
+    ami: float  # adjusted for chance, over the mean entropy: about 0 for unrelated partitions
+    nmi_min: float  # I / min(H1, H2)
+    nmi_sqrt: float  # I / sqrt(H1 * H2)
+    nmi_sum: float  # 2 I / (H1 + H2), the paper's equation 1
+    nmi_joint: float  # I / (H1 + H2 - I)
+    groups: int
+    communities: int
+
+    @property
+    def table(self) -> pl.DataFrame:
+        return pl.DataFrame([self.summary])
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @property
+    def findings(self) -> list[str]:
+        return [
+            f"Agreement of {counted(self.communities, 'community', 'communities')} with "
+            f"{counted(self.groups, 'known group')} is {self.ami:z.2f} (AMI: 0 is chance, 1 is perfect); "
+            f"NMI is {self.nmi:.2f} and scaled NMI {self.snmi:.2f}."
+        ]
+
+
+def score_partition(truth: Iterable[Any], labels: Iterable[Any]) -> Scores:
+    """Score the communities in `labels` against the groups in `truth`, one of each for every outlet.
+
+    Labels may be numbers or text; only which are equal matters.
+
+    >>> score_partition(["left", "left", "right", "right"], [0, 0, 1, 2]).nmi_min
+    1.0
+    """
+    group, community = renumber(truth), renumber(labels)
+    if len(group) != len(community) or not len(group):
+        raise InputError(
+            f"Scoring needs a group and a community for each outlet, but got {counted(len(group), 'group')} "
+            f"and {counted(len(community), 'label')}. Give both for the same outlets, in the same order."
+        )
+    groups, communities = int(group.max()) + 1, int(community.max()) + 1
+    if np.array_equal(group, community):
+        scores = dict.fromkeys(SCORES, 1.0)
+    elif min(groups, communities) == 1:
+        scores = dict.fromkeys(SCORES, 0.0)
+    else:
+        scores = _normalised_information(group, community)
+        scores["snmi"] = scores["nmi"] * math.exp(-abs(groups - communities) / groups)
+    return Scores(**scores, groups=groups, communities=communities)
+
+
+def renumber(labels: Iterable[Any]) -> Ints:
+    """Labels as 0, 1, 2, ... in order of first appearance, so that equal partitions are equal arrays."""
+    numbers: dict[Any, int] = {}
+    numbered = [numbers.setdefault(label, len(numbers)) for label in labels]
+    if any(
+        label is None or (isinstance(label, float | np.floating) and math.isnan(label)) for label in numbers
+    ):
+        raise InputError("Some labels are missing. Leave those outlets out, or give them a label.")
+    return np.array(numbered, np.int64)
+
+
+def _normalised_information(group: Ints, community: Ints) -> dict[str, float]:
+    from sklearn.metrics import adjusted_mutual_info_score
+
+    first, second = _entropy(group), _entropy(community)
+    joint = _entropy(group * len(community) + community)
+    shared = min(max(first + second - joint, 0.0), first, second)  # Rounding can cross either bound.
+    return {
+        "nmi": shared / max(first, second),
+        "ami": float(adjusted_mutual_info_score(group, community)),
+        "nmi_min": shared / min(first, second),
+        "nmi_sqrt": shared / math.sqrt(first * second),
+        "nmi_sum": 2 * shared / (first + second),
+        "nmi_joint": shared / joint,
+    }
+
+
+def _entropy(labels: Ints) -> float:
+    shares = np.unique_counts(labels).counts / len(labels)
+    return -math.fsum(shares * np.log(shares))

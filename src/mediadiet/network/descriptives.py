@@ -1,0 +1,32 @@
+"""Figures that describe a network's shape. They count edges, whatever their weight, and ignore loops."""
+
+import numpy as np
+
+from mediadiet.arrays import Floats, Ints
+
+
+def degrees(adjacency: Floats) -> Ints:
+    """The number of other outlets that each outlet is joined to."""
+    neighbours: Ints = np.count_nonzero(adjacency, axis=1) - (adjacency.diagonal() != 0)
+    return neighbours
+
+
+def density(adjacency: Floats) -> float:
+    """The share of pairs of outlets that are joined; 0 without a pair."""
+    outlets = len(adjacency)
+    return float(degrees(adjacency).sum() / (outlets * (outlets - 1))) if outlets > 1 else 0.0
+
+
+def centralization(adjacency: Floats) -> float:
+    """Freeman's degree centralization: sum(largest degree - degree) / ((n - 1)(n - 2)) over n outlets.
+
+    It is 1 for a star, and 0 where all degrees are equal, as they are with fewer than three outlets.
+
+    >>> centralization(np.array([[0, 2, 5], [2, 0, 0], [5, 0, 0]]))
+    1.0
+    """
+    outlets = len(adjacency)
+    if outlets < 3:
+        return 0.0
+    degree = degrees(adjacency)
+    return float((degree.max() - degree).sum() / ((outlets - 1) * (outlets - 2)))
