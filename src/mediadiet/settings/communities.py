@@ -1,0 +1,26 @@
+"""Settings of question 1: communities of outlets and their evidence."""
+
+from dataclasses import dataclass
+
+from mediadiet.settings.base import RunSettings, setting
+from mediadiet.settings.methods import METHODS
+
+PERIOD_LENGTHS = {"week": "1w", "month": "1mo", "year": "1y"}  # As Polars spells them.
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommunitySettings(RunSettings):
+    """Finding communities, testing them and measuring selectivity."""
+
+    method: str = setting(
+        "auto",
+        "How to find communities; `all` is `auto` with every method beside it.",
+        choices=(*METHODS, "all"),
+    )
+    augmented: bool = setting(False, "Give each outlet a loop of its audience. `auto` has no use for loops.")
+    test: bool = setting(True, "Test the communities, and measure selectivity, stability and edge filters.")
+    label: str | None = setting(None, "Column of the items table that holds known groups of outlets.")
+    group: str | None = setting(
+        None, "Column of the users table that holds two groups of people, to measure their segregation."
+    )
+    every: str | None = setting(None, "Also measure selectivity in each period.", choices=(*PERIOD_LENGTHS,))
