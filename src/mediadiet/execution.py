@@ -166,7 +166,7 @@ def _on_threads(
 ) -> Generator[tuple[int, R], None, None]:
     pool, stop = ThreadPoolExecutor(cores), Event()
     try:
-        futures = [pool.submit(_as_task, function, *task, shared, stop) for task in enumerate(tasks)]
+        futures = [pool.submit(_as_task, function, i, task, shared, stop) for i, task in enumerate(tasks)]
         for future in as_completed(futures):
             yield future.result()
     finally:

@@ -115,7 +115,7 @@ class _Grid:
         members = np.split(
             np.arange(len(degree), dtype=np.int32), np.cumsum(np.bincount(user_group, minlength=groups))[:-1]
         )
-        noise = [np.repeat(users, slots[users]) for users in members]
+        noise: list[Ints] = [np.repeat(users, slots[users]) for users in members]
         return cls([pairs.view(np.int32).reshape(-1, 2) for pairs in cells], noise, rng.spawn(groups))
 
     def train(
@@ -155,7 +155,7 @@ def _deal(degree: Ints, groups: int, rng: np.random.Generator) -> Ints:
 
 
 def _aligned_zeros(rows: int, dimensions: int, line: int) -> Floats:
-    """A matrix whose rows each fill whole cache lines of `line` floats. The padding stays zero in training."""
+    """A matrix whose rows fill whole cache lines of `line` floats. The padding stays zero in training."""
     width = -(-dimensions // line) * line
     flat = np.zeros(rows * width + line, np.float32)
     skip = -flat.ctypes.data // flat.itemsize % line

@@ -10,7 +10,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+from mediadiet.compiling import intrinsic
 
 LINE_FLOATS = 16  # float32 values in a 64-byte cache line
 _INT = ir.IntType(32)

@@ -92,7 +92,7 @@ def cluster_items(vectors: Vectors | Floats, **options: Any) -> Tree:
 
 
 class _Forest:
-    """The clusters so far, as `tree_kernels` describes them, and a float32 copy of their centres to search."""
+    """The clusters so far, as `tree_kernels` describes them, with float32 centres to search."""
 
     def __init__(self, centres: Floats, ward: bool, each: Callable[..., Iterator[Any]]) -> None:
         self.centres, self.ward, self.each = centres, ward, each

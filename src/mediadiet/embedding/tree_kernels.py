@@ -94,7 +94,7 @@ def _rank(
     listed: Ints,
     distances: Floats,
 ) -> None:
-    """Fill `listed` and `distances` with the clusters that the `offered` candidates are now in, nearest first."""
+    """Fill `listed` and `distances` with the clusters that now hold the `offered`, nearest first."""
     for k in range(len(listed)):
         listed[k], distances[k] = a, np.inf
     for candidate in offered:
@@ -113,7 +113,7 @@ def follow_chains(
 ) -> tuple[int, int]:  # fmt: skip
     """From each start, step to the nearest cluster until two are each other's nearest, and merge those.
 
-    A chain stops at a cluster whose list cannot prove its nearest; that cluster goes into `wanted`. Merges are
+    A chain stops at a cluster whose list cannot prove its nearest, and puts it into `wanted`. Merges are
     added to `merges` as (kept row, emptied row, distance, size). Return the numbers of merges and of wanted.
     """
     width, waiting = candidates.shape[1], 0

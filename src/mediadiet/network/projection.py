@@ -3,7 +3,7 @@
 Every figure is a sum over users, so the shards of a log can be projected apart and added up.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -78,10 +78,14 @@ class Sums:
     @classmethod
     def of(cls, audience: Audience, settings: NetworkSettings) -> Self:
         counts, weight, log = audience.counts, audience.weight, audience.log
+        overlap, reach = project(counts, weight, run=settings)
         by_visits = settings.weights == "visits"
+        edges, loops = project(counts, weight, visits=True, run=settings) if by_visits else (None, None)
         return cls(
-            *project(counts, weight, run=settings),
-            *(project(counts, weight, visits=True, run=settings) if by_visits else (None, None)),
+            overlap,
+            reach,
+            edges,
+            loops,
             population=len(log.users) if weight is None else float(weight.sum()),
             covered=_total(counts.data),
             views=len(log) if log.count is None else _total(log.count),
@@ -91,7 +95,7 @@ class Sums:
         pairs = {
             field.name: (getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
         }
-        return type(self)(**{name: a if a is None else a + b for name, (a, b) in pairs.items()})
+        return replace(self, **{name: a + b for name, (a, b) in pairs.items() if a is not None})
 
 
 def _total(counts: Ints) -> int:
@@ -107,7 +111,7 @@ def _survey_weights(log: Log, column: str | None) -> Floats | None:
     bad = np.flatnonzero(~(np.isfinite(weight) & (weight >= 0)))
     if len(bad):
         raise InputError(
-            f"{log.user_table.name} has a missing or negative {column!r} for {counted(len(bad), 'user')} of the "
-            f"log, such as {log.users[int(bad[0])]!r}. Give everyone a weight; 0 leaves a user out."
+            f"{log.user_table.name} has a missing or negative {column!r} for {counted(len(bad), 'user')} "
+            f"of the log, such as {log.users[int(bad[0])]!r}. Give everyone a weight; 0 leaves a user out."
         )
     return weight

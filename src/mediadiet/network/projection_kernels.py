@@ -10,7 +10,7 @@ from mediadiet.compiling import kernel
 def add_pairs(starts: Ints, outlets: Ints, visits: Ints, weight: Floats, mine: Bools, sums: Floats) -> None:
     """Add each user's pairs to the upper triangle of `sums`, and their visits to its diagonal.
 
-    Only the rows marked `mine` change, so threads can share `sums` and each entry still adds up in user order.
+    Only the rows marked `mine` change, so threads can share `sums` and each entry adds up in user order.
     Empty `visits` count every visited outlet once.
     """
     for user in range(len(starts) - 1):
