@@ -26,7 +26,7 @@ class Checkpoints:
         self._folder = Path(folder)
 
     def load(self, run: Run) -> Rows | None:
-        """The rows of a run, or None if it is still to do. A power cut can leave a file empty or cut short."""
+        """The rows of a run, or None if its file is missing, or was cut short by a loss of power."""
         try:
             rows: Rows = json.loads(self._path(run).read_bytes())
         except (OSError, ValueError):

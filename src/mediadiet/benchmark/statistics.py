@@ -21,7 +21,7 @@ def curves(runs: pl.DataFrame) -> pl.DataFrame:
 def ranking(cells: pl.DataFrame) -> pl.DataFrame:
     """Methods by their mean AMI over all rho, from `curves`.
 
-    A method that always failed at some rho has no mean and no rank, since leaving that rho out could flatter it.
+    A method that always failed at some rho has no mean or rank: leaving that rho out could flatter it.
     """
     whole = (pl.col("runs") > 0).all()
     variance = pl.col("ami_sd") ** 2 / pl.col("runs")

@@ -66,14 +66,15 @@ def _send(
 @kernel
 def add_source(joined: Bools, hops: Ints, paths: Floats, flow: Floats, source: int) -> None:
     """Add the pairs of `source` and each later outlet. Earlier sources must have been added."""
-    targets = np.arange(source + 1, len(joined))
-    found = _find_paths(joined, hops, paths, source, targets, np.int64(1))
+    targets, nearest = np.arange(source + 1, len(joined)), hops[source, source] + 1
+    found = _find_paths(joined, hops, paths, source, targets, nearest)
     _send(joined, hops[source], paths[source], source, targets[:found], 1.0, flow)
 
 
 @kernel
-def _remove(joined: Bools, hops: Ints, paths: Floats, flow: Floats, a: int, b: int) -> int:
+def _remove(joined: Bools, hops: Ints, paths: Floats, flow: Floats, edge: Ints) -> int:
     """Remove one edge, and return how many pairs it served. Each has one end on either side of it."""
+    a, b = edge[0], edge[1]
     near, far = np.empty(len(joined), np.int64), np.empty(len(joined), np.int64)
     nearer = farther = 0
     for outlet in range(len(joined)):
@@ -124,7 +125,7 @@ def remove_edges(
             if score > bar:
                 chosen, bar = edge, score * (1 + TIE)
         a, b = ends[chosen, 0], ends[chosen, 1]
-        budget -= left + len(joined) * _remove(joined, hops, paths, flow, np.int64(a), np.int64(b))
+        budget -= left + len(joined) * _remove(joined, hops, paths, flow, ends[chosen])
         left -= 1
         for edge in range(chosen, left):
             lightness[edge] = lightness[edge + 1]

@@ -39,7 +39,7 @@ def partition(adjacency: Floats, method: str, seed: int, *, resolution: float = 
 def prepare(
     adjacency: Floats, method: str, seed: int, *, resolution: float = 1.0, patience: float = PATIENCE
 ) -> Callable[[Floats], Ints]:
-    """`partition` for any network that differs from this one in its loops alone. They share what work they can."""
+    """`partition` for networks that differ from this one in their loops alone, and so can share work."""
     from scipy.sparse.csgraph import connected_components
 
     if method not in PLAIN_METHODS:

@@ -86,19 +86,24 @@ def renumber(labels: Iterable[Any]) -> Ints:
 
 
 def _normalised_information(group: Ints, community: Ints) -> dict[str, float]:
-    from sklearn.metrics import adjusted_mutual_info_score
-
     first, second = _entropy(group), _entropy(community)
     joint = _entropy(group * len(community) + community)
     shared = min(max(first + second - joint, 0.0), first, second)  # Rounding can cross either bound.
     return {
         "nmi": shared / max(first, second),
-        "ami": float(adjusted_mutual_info_score(group, community)),
+        "ami": _adjusted(group, community),
         "nmi_min": shared / min(first, second),
         "nmi_sqrt": shared / math.sqrt(first * second),
         "nmi_sum": 2 * shared / (first + second),
         "nmi_joint": shared / joint,
     }
+
+
+def _adjusted(group: Ints, community: Ints) -> float:
+    from sklearn.metrics import adjusted_mutual_info_score
+
+    all_alone = max(group.max(), community.max()) == len(group) - 1  # Any shuffle shares as much.
+    return 0.0 if all_alone else float(adjusted_mutual_info_score(group, community))
 
 
 def _entropy(labels: Ints) -> float:

@@ -1,5 +1,6 @@
 """The co-exposure paper's audience: people who visit outlets of their own type, and others at random."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -116,7 +117,7 @@ def _own_rho(model: AudienceSettings, rng: Generator) -> Floats:
     return rng.beta(model.rho * concentration, (1 - model.rho) * concentration, model.people)
 
 
-def _draw(pools: list[Ints], pool_of_visit: Ints, reputation: Floats, rng: Generator) -> Ints:
+def _draw(pools: Sequence[Ints], pool_of_visit: Ints, reputation: Floats, rng: Generator) -> Ints:
     """An outlet for each visit, by reputation from the visit's pool."""
     # Pool p owns the stretch from 2p to 2p + 1 of one line; the gaps keep rounding out of the next pool.
     totals = [np.cumsum(reputation[pool]) for pool in pools]

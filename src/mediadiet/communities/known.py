@@ -1,0 +1,27 @@
+"""Known groups of outlets, from a column of the items table."""
+
+import polars as pl
+
+from mediadiet.arrays import Ints
+from mediadiet.communities.scores import Scores, score_partition
+from mediadiet.errors import InputError
+from mediadiet.network.network import Network
+
+
+def known_groups(network: Network, label: str) -> pl.Series:
+    """The group of each outlet; null where the table gives none."""
+    table = network.outlet_table
+    if table is None:
+        raise InputError("--label names a column of the items table. Give that table with --items.")
+    groups = table.column(label, network.outlets)
+    if not groups.count():
+        raise InputError(
+            f"{table.name} gives no {label!r} for any outlet of the network. Check that its ids are the "
+            "network's outlets."
+        )
+    return groups
+
+
+def score_known(groups: pl.Series, labels: Ints) -> Scores:
+    """Score the communities of the outlets whose group is known."""
+    return score_partition(groups.drop_nulls(), labels[groups.is_not_null().to_numpy()])
