@@ -29,36 +29,44 @@ class Periods:
     span: float  # seconds from first to last view in the period of the median view
 
     @classmethod
-    def of(cls, user: Ints, time: Ints) -> Self:
+    def of(cls, user: Ints, time: Ints, stratum: Ints | None = None) -> Self:
         """Cut at least one view into periods. Rows come by user, as from `Log.ordered`.
 
-        Views with equal times always share a period.
+        Views with equal times share a period. With `stratum`, a small number for each view, each stratum
+        has periods of its own.
         """
         from mediadiet.inference.redraw_kernels import cut_periods
 
         present = np.count_nonzero(user[1:] != user[:-1]) + 1
         enough = int(np.clip(present * PERIOD_SHARE, 2, PERIOD_USERS))
-        by_time = pl.Series(time).arg_sort().to_numpy().astype(np.int32)
-        period, ends = cut_periods(user[by_time].astype(np.int32, copy=False), time[by_time], enough)
-        starts = np.append(0, ends[:-1])
-        seconds = (time[by_time[ends - 1]] - time[by_time[starts]]) / 1e6
-        span = float(np.quantile(seconds, 0.5, weights=ends - starts, method="inverted_cdf"))
+        by_time = _order(time)
+        strata = [by_time]
+        if stratum is not None:
+            stratum = stratum[by_time]
+            strata = [by_time[stratum == kind] for kind in np.flatnonzero(np.bincount(stratum))]
+        of_row, seconds = np.empty(len(user), np.int32), np.empty(0)
+        for rows in strata:
+            period, ends = cut_periods(user[rows].astype(np.int32, copy=False), time[rows], enough)
+            of_row[rows] = len(seconds) + period
+            seconds = np.append(seconds, (time[rows[ends - 1]] - time[rows[np.append(0, ends[:-1])]]) / 1e6)
+        span = np.quantile(seconds, 0.5, weights=np.bincount(of_row), method="inverted_cdf")
+        return cls._of_stays(user, of_row, float(span))
 
-        of_row = np.empty_like(period)
-        of_row[by_time] = period
-        order = pl.DataFrame({"period": of_row}).select(pl.arg_sort_by("period", maintain_order=True))
-        rows = order.to_series().to_numpy().astype(np.int32)
+    @classmethod
+    def _of_stays(cls, user: Ints, of_row: Ints, span: float) -> Self:
+        rows = _order(of_row)
+        period = of_row[rows]
         opens = np.append(True, (np.diff(user[rows]) != 0) | (np.diff(period) != 0))
         stay = np.empty(len(rows), np.int32)
         stay[rows] = np.cumsum(opens, dtype=np.int32) - 1
         stay_starts = np.flatnonzero(np.append(opens, True)).astype(np.int32)
         period = period[opens]
-        return cls(rows, stay, stay_starts, period, np.searchsorted(period, np.arange(len(ends) + 1)), span)
+        return cls(rows, stay, stay_starts, period, np.searchsorted(period, np.arange(period[-1] + 2)), span)
 
     def redraw(self, rng: np.random.Generator, views: Ints | None = None) -> Ints:
         """For each of these rows (all by default), the row of another user's view in the same period.
 
-        `log.item[periods.redraw(rng)]` are the items of a redrawn log. A log's only user gets their own.
+        `log.item[periods.redraw(rng)]` are the items of a redrawn log. A user alone in a period gets their own.
         """
         own = self.stay if views is None else self.stay[views]
         period = self.period[own]
@@ -73,3 +81,9 @@ class Periods:
 def _below(limits: Ints, rng: np.random.Generator) -> Ints:
     """A random whole number under each limit, or 0 for a limit of 0."""
     return (rng.random(limits.shape) * limits).astype(np.int32)
+
+
+def _order(keys: Ints) -> Ints:
+    """A stable sort, several times as fast as NumPy's."""
+    order = pl.DataFrame({"key": keys}).select(pl.arg_sort_by("key", maintain_order=True))
+    return order.to_series().to_numpy().astype(np.int32)
