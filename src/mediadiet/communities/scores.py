@@ -1,7 +1,7 @@
 """How well a partition agrees with known groups."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -57,7 +57,7 @@ def score_partition(truth: Iterable[Any], labels: Iterable[Any]) -> Scores:
     >>> score_partition(["left", "left", "right", "right"], [0, 0, 1, 2]).nmi_min
     1.0
     """
-    group, community = renumber(truth), renumber(labels)
+    group, community = _checked(truth), _checked(labels)
     if len(group) != len(community) or not len(group):
         raise InputError(
             f"Scoring needs a group and a community for each outlet, but got {counted(len(group), 'group')} "
@@ -77,12 +77,25 @@ def score_partition(truth: Iterable[Any], labels: Iterable[Any]) -> Scores:
 def renumber(labels: Iterable[Any]) -> Ints:
     """Labels as 0, 1, 2, ... in order of first appearance, so that equal partitions are equal arrays."""
     numbers: dict[Any, int] = {}
-    numbered = [numbers.setdefault(label, len(numbers)) for label in labels]
-    if any(
-        label is None or (isinstance(label, float | np.floating) and math.isnan(label)) for label in numbers
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.int64)
+
+
+def _checked(labels: Iterable[Any]) -> Ints:
+    values = list(labels)
+    # A mapping yields its keys and a table its columns, which would get a score without meaning.
+    if (
+        isinstance(labels, Mapping)
+        or hasattr(labels, "columns")
+        or not all(isinstance(value, Hashable) for value in values)
     ):
+        raise InputError("Labels must be a list, array or column, with one value for each outlet.")
+    try:
+        complete = all(value is not None and value == value for value in values)  # NaN is not itself.
+    except TypeError:  # The missing value of pandas is neither true nor false.
+        complete = False
+    if not complete:
         raise InputError("Some labels are missing. Leave those outlets out, or give them a label.")
-    return np.array(numbered, np.int64)
+    return renumber(values)
 
 
 def _normalised_information(group: Ints, community: Ints) -> dict[str, float]:
