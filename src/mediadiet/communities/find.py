@@ -2,20 +2,74 @@
 
 from typing import Any
 
+from mediadiet.communities.assessment import Assessment
+from mediadiet.communities.audiences import Audiences
 from mediadiet.communities.auto import detect
+from mediadiet.communities.comparison import compare_methods
+from mediadiet.communities.known import known_groups
+from mediadiet.communities.labelled import KnownGroups
 from mediadiet.communities.methods import partition
 from mediadiet.communities.result import Communities
+from mediadiet.communities.segregation import Segregation
+from mediadiet.errors import InputError, TooLittleData
+from mediadiet.execution import progress, serial_algebra
+from mediadiet.network.filters import Filters
 from mediadiet.network.network import Network
 from mediadiet.settings.base import accepts
 from mediadiet.settings.communities import CommunitySettings
+from mediadiet.settings.methods import MethodSettings
 
 
 @accepts(CommunitySettings)
+@serial_algebra()
 def find_communities(network: Network, **options: Any) -> Communities:
-    """Find communities of outlets that share an audience."""
+    """Find communities of outlets that share an audience, and test them on people who were held out.
+
+    >>> import mediadiet as md
+    >>> found = find_communities(md.build_network(md.simulate_audience(rho=0.5).log))
+    >>> found.verdict, found.summary["count"], round(found.selectivity.estimate, 1)
+    ('structure', 5, 0.5)
+    """
     settings = CommunitySettings.pick(options)
-    if settings.method in ("auto", "all"):
-        labels = detect(network, settings.seed)
-    else:
-        labels = partition(network.adjacency(augmented=settings.augmented), settings.method, settings.seed)
-    return Communities(network, labels, settings)
+    _check(network, settings)
+    # The columns that the user named are read first, so that a mistake in one costs no wait.
+    label = None if settings.label is None else known_groups(network, settings.label)
+    segregation = None
+    if settings.group is not None and network.audience is not None:
+        segregation = Segregation.of(network.audience, settings.group, settings)
+
+    with progress("Finding communities"):
+        if settings.detector == "auto":
+            labels = detect(network, settings.seed)
+        else:
+            adjacency = network.adjacency(augmented=settings.augmented)
+            labels = partition(adjacency, settings.method, settings.seed, resolution=settings.resolution)
+        audiences = Audiences.of(network, labels).largest_first()
+        known = None if label is None else KnownGroups.of(network, label, audiences.labels)
+
+    assessment, filters = None, None
+    reason = None if settings.test else "The test was turned off with --no-test."
+    if settings.test:
+        try:
+            groups = None if known is None else known.audiences.labels
+            assessment = Assessment.of(network, audiences.labels, groups, settings)
+        except TooLittleData as lack:
+            reason = str(lack)
+        with progress("Filtering edges"):
+            filters = Filters.of(network)
+
+    comparison = None
+    if settings.method == "all":
+        comparison = compare_methods(network, **MethodSettings.among(options))
+    return Communities(
+        network, audiences, assessment, reason, known, filters, segregation, comparison, settings
+    )
+
+
+def _check(network: Network, settings: CommunitySettings) -> None:
+    if not isinstance(network, Network):
+        raise InputError("find_communities takes a network. Make one with build_network or read_overlap.")
+    if settings.group is not None and network.audience is None:
+        raise InputError("--group needs a log of people's visits, and an overlap table has no people.")
+    if settings.every and (network.audience is None or network.audience.log.time is None):
+        raise InputError("--every needs a log with times. Name their column with --time.")

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from mediadiet.settings.base import RunSettings, setting
-from mediadiet.settings.methods import METHODS
+from mediadiet.settings.base import setting
+from mediadiet.settings.methods import METHODS, MethodSettings
 
 PERIOD_LENGTHS = {"week": "1w", "month": "1mo", "year": "1y"}  # As Polars spells them.
 
 
 @dataclass(frozen=True, kw_only=True)
-class CommunitySettings(RunSettings):
+class CommunitySettings(MethodSettings):
     """Finding communities, testing them and measuring selectivity."""
 
     method: str = setting(
@@ -19,8 +19,12 @@ class CommunitySettings(RunSettings):
     )
     augmented: bool = setting(False, "Give each outlet a loop of its audience. `auto` has no use for loops.")
     test: bool = setting(True, "Test the communities, and measure selectivity, stability and edge filters.")
-    label: str | None = setting(None, "Column of the items table that holds known groups of outlets.")
     group: str | None = setting(
         None, "Column of the users table that holds two groups of people, to measure their segregation."
     )
     every: str | None = setting(None, "Also measure selectivity in each period.", choices=(*PERIOD_LENGTHS,))
+
+    @property
+    def detector(self) -> str:
+        """The method whose communities are reported."""
+        return "auto" if self.method == "all" else self.method

@@ -1,0 +1,73 @@
+"""Finding communities again among other people, and which outlets stay put."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mediadiet.arrays import Floats, Ints
+from mediadiet.communities.auto import detect_among
+from mediadiet.communities.graph import MethodFailed
+from mediadiet.communities.methods import partition
+from mediadiet.communities.panel import Panel, membership
+from mediadiet.execution import Local, child_seed, run_tasks, stream
+from mediadiet.network.projection import project
+from mediadiet.settings.base import RunSettings
+
+FOLDS = 5
+# Half of the people vary as much as a bootstrap does, at half the cost, and repeat nobody: a repeated person
+# would look like the start of a camp.
+HALVES = 20
+PROCESS_SIZE = 300_000  # Entries and pairs of outlets. Less work than this is done before processes start.
+
+
+@dataclass(frozen=True)
+class Detector:
+    """A method, as it was applied to the whole network."""
+
+    method: str
+    weights: str
+    augmented: bool
+    resolution: float
+
+    def __call__(self, panel: Panel, seed: int) -> Ints:
+        """The labels that these people give."""
+        if self.method == "auto":
+            return detect_among(panel, seed)
+        edges, loops = project(panel.counts, panel.weight, visits=self.weights == "visits")
+        try:
+            return partition(
+                edges + np.diag(loops * self.augmented), self.method, seed, resolution=self.resolution
+            )
+        except MethodFailed:
+            return np.zeros(len(edges), np.int64)  # A method that fails has told no outlets apart.
+
+
+def find_again(panel: Panel, fold: Ints, detector: Detector, run: RunSettings) -> tuple[Ints, Ints]:
+    """A row of labels found without each fold, and a row for each random half of the people."""
+    local: Local = "processes" if panel.counts.nnz + panel.counts.shape[1] ** 2 > PROCESS_SIZE else "inline"
+    shared = (panel, fold, detector, run.seed)
+    tasks = range(FOLDS + HALVES)
+    found = np.array(run_tasks(_find, tasks, run, label="Resampling people", shared=shared, local=local))
+    return found[:FOLDS], found[FOLDS:]
+
+
+def stability(labels: Ints, resampled: Ints) -> Floats:
+    """The share of resamples in which each outlet is in its community's counterpart.
+
+    Counterparts are matched one to one, so a community that splits or is absorbed loses stability.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    stayed = np.zeros(len(labels))
+    for theirs in resampled:
+        shared = (membership(labels).T @ membership(theirs)).toarray()
+        ours, matched = linear_sum_assignment(shared, maximize=True)
+        counterpart = np.full(len(shared), -1)
+        counterpart[ours] = matched
+        stayed += counterpart[labels] == theirs
+    return stayed / len(resampled)
+
+
+def _find(panel: Panel, fold: Ints, detector: Detector, seed: int, task: int) -> Ints:
+    people = panel.select(fold != task) if task < FOLDS else panel.sample(0.5, stream(seed, "half", task))
+    return detector(people, child_seed(seed, "again", task))

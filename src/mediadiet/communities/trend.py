@@ -1,0 +1,76 @@
+"""Selectivity period by period, for the same communities: is the audience fragmenting?"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+from scipy.special import stdtr
+
+from mediadiet.arrays import Floats, Ints
+from mediadiet.communities.evidence import MIN_TEST_USERS
+from mediadiet.communities.panel import Panel
+from mediadiet.communities.selectivity import BATCHES, Selectivity, estimate_columns
+from mediadiet.inference.intervals import Estimate
+from mediadiet.inference.jackknife import interval, standard_error
+from mediadiet.settings.base import SIGNIFICANCE
+
+SMALLEST_CHANGE = 0.02  # In selectivity. A large log makes any slope significant.
+
+
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """Selectivity in each period, and its change along a straight line from the first to the last."""
+
+    table: pl.DataFrame
+    verdict: str = "untested"  # or "fragmenting", "converging", "no evidence"
+    change: Estimate | None = None
+    p: float | None = None
+
+    @classmethod
+    def of(
+        cls, panel: Panel, rows: pl.DataFrame, batch: Ints, found: Ints, seed: int, *, camps: bool
+    ) -> Self:
+        """`rows` are the panel's, with the date on which their `period` starts.
+
+        Without `camps`, no change in them is claimed.
+        """
+        dates, users, measured = [], [], []
+        for (date,), part in sorted(rows.partition_by("period", as_dict=True).items()):
+            present, user = np.unique_inverse(part["user"].to_numpy())
+            entries = (part["count"].to_numpy(), (user, part["outlet"].to_numpy()))
+            counts = csr_array(entries, (len(present), panel.counts.shape[1]))
+            active = Panel(counts, panel.weight[present], panel.users[present])
+            enough = np.count_nonzero(active.degree > 1) >= MIN_TEST_USERS
+            dates.append(date)
+            users.append(len(active))
+            measured.append(
+                Selectivity.cross_fitted(active, batch[present], found, found[0], seed) if enough else None
+            )
+        columns = estimate_columns([each and each.overall for each in measured])
+        table = pl.DataFrame({"period": dates, "users": users}).hstack(columns)
+        squares = [each.squares for each in measured if each and each.overall]
+        if len(squares) < 2:
+            return cls(table)
+        change, p = _change(table.drop_nulls(), np.array(squares))
+        if not camps or p >= SIGNIFICANCE or abs(change.estimate) < SMALLEST_CHANGE:
+            return cls(table, "no evidence", change, p)
+        return cls(table, "fragmenting" if change.estimate > 0 else "converging", change, p)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        figures = {"verdict": self.verdict, "change": self.change and self.change.summary, "p": self.p}
+        return {**figures, "periods": self.table["selectivity"].count()}
+
+
+def _change(periods: pl.DataFrame, squares: Floats) -> tuple[Estimate, float]:
+    """Fit a line to each replicate of the squares. The same batches run through all periods, as people do."""
+    day = periods["period"].to_physical().to_numpy()
+    elapsed = (day - day[0]) / (day[-1] - day[0])
+    rise, start = np.polyfit(elapsed, squares, 1, w=np.sqrt(periods["users"].to_numpy()))
+    error = standard_error(rise)
+    p = 2 * stdtr(BATCHES - 1, -abs(rise[0]) / error) if error > 0 else 1.0
+    # A difference of roots is the difference of the squares over the sum of the roots.
+    roots = max(np.sqrt(np.clip([start[0], start[0] + rise[0]], 0, 1)).sum(), np.sqrt(abs(rise[0]) + error))
+    return interval(rise / (roots or 1.0)), float(p)

@@ -1,0 +1,158 @@
+"""The answer to question 1 in plain sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from mediadiet.results import counted, p_text
+from mediadiet.settings.base import SIGNIFICANCE
+
+if TYPE_CHECKING:
+    from mediadiet.communities.assessment import Assessment
+    from mediadiet.communities.result import Communities
+    from mediadiet.communities.segregation import Segregation
+    from mediadiet.communities.trend import Trend
+
+NAMED = 3  # Communities, and bridging outlets, in a sentence. The tables have the rest.
+STABLE = 0.8  # An outlet that stays in this share of resamples is called stable.
+
+
+def findings(found: Communities) -> list[str]:
+    """The verdict, then the camps if there are any, then whatever else was asked for."""
+    assessment = found.assessment
+    if assessment is None:
+        sentences = [f"The {_division(found)}, untested: chance alone also gives communities. {found.reason}"]
+    elif found.verdict == "structure":
+        sentences = list(_structure(found, assessment))
+    else:
+        sentences = [_no_evidence(assessment)]
+    if found.verdict != "no evidence":
+        sentences += _camps(found)
+    sentences += _known(found)
+    if found.segregation:
+        sentences.append(_segregation(found.segregation))
+    if assessment and assessment.trend:
+        sentences.append(_trend(assessment.trend, f"{found.settings.every}"))
+    return sentences + (found.comparison.findings if found.comparison else [])
+
+
+def warnings(found: Communities) -> list[str]:
+    notes, assessment, settings = found.network.warnings, found.assessment, found.settings
+    if assessment and assessment.sampled:
+        notes.append(
+            f"The test, selectivity and stability use a random sample of {assessment.users:,} users."
+        )
+    if found.known and (unlabelled := found.known.label.null_count()):
+        notes.append(f"The scores leave out {counted(unlabelled, 'outlet')} with no {settings.label!r}.")
+    if found.segregation and (ungrouped := found.segregation.ungrouped):
+        notes.append(
+            f"The segregation indices leave out {counted(ungrouped, 'user')} with no {settings.group!r}."
+        )
+    if settings.every and assessment is None:
+        notes.append(f"Selectivity by {settings.every} was not measured. {found.reason}")
+    if settings.augmented and settings.detector == "auto":
+        notes.append(
+            "--augmented changes the plain methods only; auto gives the same communities without it."
+        )
+    return notes + (found.comparison.warnings if found.comparison else [])
+
+
+def _division(found: Communities) -> str:
+    communities = counted(len(found.communities), "community", "communities")
+    return f"{len(found.labels):,} outlets form {communities}"
+
+
+def _structure(found: Communities, assessment: Assessment) -> Iterator[str]:
+    yield (
+        f"The audience falls into camps: the {_division(found)}, and people who had no part in finding them "
+        f"keep within them more than chance explains ({p_text(assessment.evidence.p)})."
+    )
+    if found.selectivity:
+        bound = "" if assessment.repeats else " The log has no repeat visits, so this is a lower bound."
+        yield (
+            f"Selectivity is {found.selectivity}, where 0 means that people choose without regard to camp and "
+            f"1 that they never leave their own.{bound}"
+        )
+    if calendar := found.summary["calendar"]:
+        yield (
+            f"The calendar explains {calendar['share']:.0%} of the pattern, since people who are active at the "
+            f"same time meet the same offer. Without it selectivity would be {calendar['beyond']:.2f}."
+        )
+    yield (
+        f"{(assessment.stability >= STABLE).mean():.0%} of outlets stay with their community in at least "
+        f"{STABLE:.0%} of resamples of the people."
+    )
+
+
+def _no_evidence(assessment: Assessment) -> str:
+    evidence = assessment.evidence
+    if evidence.nulls["activity"].p >= SIGNIFICANCE:
+        return (
+            "There is no evidence of camps: people who had no part in finding the communities keep within "
+            f"them no more than chance explains ({p_text(evidence.p)})."
+        )
+    return (
+        f"There is no evidence of camps beyond the calendar ({p_text(evidence.p)}). People who are active at the "
+        f"same time meet the same offer, which explains {evidence.calendar_share:.0%} of the pattern."
+    )
+
+
+def _camps(found: Communities) -> Iterator[str]:
+    if len(found.communities) < 2:
+        return
+    for row in found.communities.head(NAMED).iter_rows(named=True):
+        audience = ""
+        if row["exclusive"] is not None:
+            audience = (
+                f" and reaches {row['audience_share']:.0%} of people, of whom {row['exclusive']:.0%} visit no "
+                "other community"
+            )
+        yield f"Community {row['community']} ({row['name']}) has {counted(row['outlets'], 'outlet')}{audience}."
+    bridges = found.table.filter(pl.Series(found.network.nameable), pl.col("bridges_to").is_not_null())
+    leading = bridges.sort("reach", descending=True, maintain_order=True).head(NAMED)
+    named = [f"{title} ({a} and {b})" for title, a, b in leading["title", "community", "bridges_to"].rows()]
+    if named:
+        yield f"The largest outlets that bridge two communities: {', '.join(named)}."
+
+
+def _known(found: Communities) -> Iterator[str]:
+    if found.known is None:
+        return
+    if found.verdict != "no evidence":
+        yield from found.known.scores.findings
+    measured = found.assessment and found.assessment.label_selectivity
+    if measured and measured.overall:
+        groups = counted(len(found.known.names), "known group")
+        yield f"Selectivity among the {groups} in {found.known.label.name!r} is {measured.overall}."
+
+
+def _segregation(segregation: Segregation) -> str:
+    first, second = segregation.users
+    figures = {name: _figure(value.summary) for name, value in segregation.indices.items()}
+    return (
+        f"The isolation index of {first!r} and {second!r} is {figures['isolation_leave_out']} in its leave-out "
+        "form, where 0 means that they visit the same outlets and 1 that they never meet. Dissimilarity is "
+        f"{figures['dissimilarity']}."
+    )
+
+
+def _figure(estimate: dict[str, float | None]) -> str:
+    if estimate["estimate"] is None:
+        return "unknown"
+    ends = "" if estimate["low"] is None else f" ({estimate['low']:z.2f} to {estimate['high']:z.2f})"
+    return f"{estimate['estimate']:z.2f}{ends}"
+
+
+def _trend(trend: Trend, every: str) -> str:
+    if trend.change is None or trend.p is None:
+        return f"Whether the audience is fragmenting is untested: that needs two {every}s with enough people."
+    answer = {
+        "fragmenting": "The audience is fragmenting",
+        "converging": "The audience is converging, not fragmenting",
+        "no evidence": "There is no evidence that the audience is fragmenting",
+    }[trend.verdict]
+    span = counted(trend.summary["periods"], every)
+    return f"{answer}: over {span} selectivity changes by {trend.change:+z.2f}, {p_text(trend.p)}."
