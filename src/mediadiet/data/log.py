@@ -10,15 +10,28 @@ import numpy as np
 import polars as pl
 
 from mediadiet.arrays import Bools, Floats, Hashes, Ints, Sparse
+from mediadiet.data.account import loss_notes, reasons_text
+from mediadiet.data.ordering import count_pairs, sort_rows
 from mediadiet.execution import child_seed
 from mediadiet.results import Result, counted
+from mediadiet.settings.reading import ReadingSettings
 
 if TYPE_CHECKING:
     from mediadiet.data.side_table import SideTable
 
 MICROSECONDS_A_DAY = 86_400_000_000
-_ROW_FIELDS = ("user", "item", "time", "duration", "count", "outlet")
-_ID_FIELDS = {"user": "users", "item": "items", "outlet": "outlets"}
+_ROW_FIELDS = ("user", "item", "time", "duration", "gap", "count", "outlet", "host")
+_ID_FIELDS = {"user": "users", "item": "items", "outlet": "outlets", "host": "hosts"}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a log was read: enough to repeat it."""
+
+    sources: tuple[str, ...] = ()  # the paths as the user wrote them; none for a frame or a simulation
+    settings: ReadingSettings = field(default_factory=ReadingSettings)
+    columns: dict[str, str] = field(default_factory=dict)  # the column that played each role
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,12 +49,17 @@ class Log(Result):
     time: Ints | None = None  # int64 microseconds since 1970, UTC
     duration: Floats | None = None  # float32 seconds; NaN where unknown
     count: Ints | None = None  # int32 visits that a row stands for, at least 1
-    outlet: Ints | None = None  # only where the network's nodes are not the items
+    outlet: Ints | None = None  # only where the network's nodes are not the items; -1 for none
     outlets: pl.Series | None = None
     timezone: str = "UTC"  # where a day starts
     item_table: SideTable | None = None
     user_table: SideTable | None = None
     dropped: dict[str, int] = field(default_factory=dict)  # rows of the source left out, by reason
+    outlet_table: SideTable | None = None  # where the items table lists outlets, not items
+    gap: Floats | None = None  # float32 seconds to the next visit, kept from before rows were left out
+    host: Ints | None = None  # only where items come from URLs, for matching a list of sites
+    hosts: pl.Series | None = None
+    origin: Origin = field(default_factory=Origin)
 
     @classmethod
     def from_codes(cls, user: Ints, item: Ints, users: pl.Series, items: pl.Series, **rest: Any) -> Log:
@@ -65,24 +83,52 @@ class Log(Result):
 
         Ties go by a seeded hash of the original ids: file order or item order could fake a trend.
         """
-        tie = (
-            self.user_hashes(seed)[self.user]
-            * (hash_ids(self.items, seed, "items") | np.uint64(1))[self.item]
-        )
-        keys = {"user": self.user, "time": self.time, "tie": tie}
-        keys |= {"duration": self.duration, "count": self.count, "outlet": self.outlet}
-        frame = pl.DataFrame({name: key for name, key in keys.items() if key is not None})
-        return replace(self, **self._rows(frame.select(pl.arg_sort_by(frame.columns)).to_series().to_numpy()))
+        users, items = self.user_hashes(seed), hash_ids(self.items, seed, "items") | np.uint64(1)
+
+        def tie_keys(rows: Ints) -> list[Any]:
+            rest = (self.duration, self.count, self.outlet, self.host)
+            tie = users[self.user[rows]] * items[self.item[rows]]
+            return [tie, *(part[rows] for part in rest if part is not None)]
+
+        return replace(self, **self._rows(sort_rows(self.user, self.time, tie_keys)))
 
     def user_hashes(self, seed: int) -> Hashes:
         """A random number for each user that depends on the seed and their id alone."""
         return hash_ids(self.users, seed, "users")
 
     def by_outlet(self) -> Log:
-        """The log whose items are this log's outlets."""
+        """The log whose items are this log's outlets, less the views that have none."""
         if self.outlet is None or self.outlets is None:
             return self
-        return replace(self, item=self.outlet, items=self.outlets, outlet=None, outlets=None)
+        log = self if (self.outlet >= 0).all() else self.select(self.outlet >= 0)
+        assert log.outlet is not None and log.outlets is not None
+        table = log.outlet_table
+        if table is None and log.item_table is not None:
+            pairs = count_pairs(log.item, log.outlet, None, (len(log.items), len(log.outlets))).tocoo()
+            name = log.origin.columns.get("outlet") or str(log.origin.settings.outlet or "outlet")
+            table = log.item_table.regrouped(log.items.gather(pairs.row), log.outlets.gather(pairs.col), name)
+        gone = dict.fromkeys(("outlet", "outlets", "outlet_table", "host", "hosts"))
+        return replace(log, item=log.outlet, items=log.outlets, item_table=table, **gone)
+
+    def mismatches(self) -> list[tuple[str, str, pl.Series]]:
+        """For each side table: its name, what fails to match, and those ids, which may be people's."""
+        sides = {
+            "item": (self.item_table, self.items),
+            "outlet": (self.outlet_table, self.outlets),
+            "user": (self.user_table, self.users),
+        }
+        found = []
+        for noun, (table, ids) in sides.items():
+            if table is not None and ids is not None:
+                found.append(
+                    (
+                        table.name,
+                        f"{noun}s of the log that it does not list",
+                        ids.filter(table.rows_of(ids).is_null()),
+                    )
+                )
+                found.append((table.name, f"ids that match no {noun} of the log", table.unused(ids)))
+        return found
 
     def days(self, time: Ints) -> Ints:
         """The local day of each time, counted from 1970-01-01."""
@@ -95,10 +141,7 @@ class Log(Result):
     @cached_property
     def visits(self) -> Sparse:
         """Users by items, in sorted CSR form: how often each user visited each item."""
-        from scipy.sparse import csr_array
-
-        count = np.ones(len(self), np.int32) if self.count is None else self.count
-        return csr_array((count, (self.user, self.item)), shape=(len(self.users), len(self.items)))
+        return count_pairs(self.user, self.item, self.count, (len(self.users), len(self.items)))
 
     @cached_property
     def reach(self) -> Ints:
@@ -121,14 +164,14 @@ class Log(Result):
             "count": self.count,
             "outlet": None
             if self.outlets is None or self.outlet is None
-            else self.outlets.gather(self.outlet),
+            else self.outlets.extend_constant(None, 1).gather(self.outlet),
         }
         return pl.DataFrame({name: column for name, column in columns.items() if column is not None})
 
     @property
     def summary(self) -> dict[str, Any]:
         first = last = None
-        if self.time is not None:
+        if self.time is not None and len(self):
             ends = self.local_times(np.array([self.time.min(), self.time.max()]))
             first, last = (moment.isoformat() for moment in ends)
         return {
@@ -144,7 +187,26 @@ class Log(Result):
     @property
     def findings(self) -> list[str]:
         users, items = counted(len(self.users), "user"), counted(len(self.items), "item")
-        return [f"The log has {counted(len(self), 'row')} by {users} on {items}."]
+        first, last = self.summary["first"], self.summary["last"]
+        span = f", from {first[:10]} to {last[:10]}" if first else ""
+        sentences = [f"The log has {counted(len(self), 'row')} by {users} on {items}{span}."]
+        return sentences + ([f"Left out: {reasons_text(self.dropped)}."] if self.dropped else [])
+
+    @property
+    def warnings(self) -> list[str]:
+        tables = [table for table in (self.item_table, self.outlet_table, self.user_table) if table]
+        notes = [*self.origin.notes, *loss_notes("the log", self.dropped)]
+        notes += [note for table in tables for note in table.notes]
+        unmatched = [
+            f"{table}: {problem}: {len(ids):,}" for table, problem, ids in self.mismatches() if len(ids)
+        ]
+        if unmatched:
+            notes.append(
+                f"Not every id matches ({'; '.join(unmatched)}). `mediadiet inspect` shows examples."
+            )
+        if self.outlet is not None and (lost := np.count_nonzero(self.outlet < 0)):
+            notes.append(f"The network leaves out {counted(lost, 'row')} without an outlet.")
+        return list(dict.fromkeys(notes))
 
     def _rows(self, rows: Bools | Ints) -> dict[str, Any]:
         return {name: part[rows] for name in _ROW_FIELDS if (part := getattr(self, name)) is not None}
@@ -156,10 +218,10 @@ def hash_ids(ids: pl.Series, seed: int, purpose: str) -> Hashes:
 
 
 def _renumber(codes: Ints, ids: pl.Series) -> tuple[Ints, pl.Series]:
-    used = np.zeros(len(ids), bool)
+    used = np.zeros(len(ids) + 1, bool)  # The last place is for the code -1, which stays.
     used[codes] = True
     order = ids.arg_sort().to_numpy()
     order = order[used[order]]
-    position = np.empty(len(ids), np.int32)
+    position = np.full(len(ids) + 1, -1, np.int32)
     position[order] = np.arange(len(order))
     return position[codes], ids.gather(order)

@@ -1,39 +1,107 @@
 """From files and frames to a log."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
+from mediadiet.data.account import UNLISTED
+from mediadiet.data.assembly import Assembly, check_memory, origin_of
+from mediadiet.data.cleaning import Plan, Reading, carry_out
+from mediadiet.data.joining import join, read_tables
 from mediadiet.data.log import Log
-from mediadiet.data.side_table import read_items, read_users
-from mediadiet.settings.base import accepts
+from mediadiet.data.sources import Source, find_source
+from mediadiet.data.times import TimeStyle
+from mediadiet.errors import InputError
+from mediadiet.execution import progress
+from mediadiet.settings.base import RunSettings, accepts, flag
 from mediadiet.settings.reading import ReadingSettings
+
+AFTER_READING = ("outlet", "only_listed", "timezone")  # The settings that a `Log` can still take.
 
 
 @accepts(ReadingSettings)
 def read_log(source: Any, *, items: Any = None, users: Any = None, **options: Any) -> Log:
-    """Read a log."""
-    log = source if isinstance(source, Log) else _read(source)
-    if items is not None:
-        log = replace(log, item_table=read_items(items))
-    if users is not None:
-        log = replace(log, user_table=read_users(users))
-    return log
+    """Read a log of who consumed what, and when.
+
+    `source` is a path, a folder, a list of paths, a Polars or pandas frame, or a `Log`. `items` and `users`
+    are tables that describe them; either may be the log's own file. Columns that are not named are recognised
+    by their names. Every row is kept, or counted under a reason in `dropped`.
+
+    >>> views = pl.DataFrame({"userId": ["007", "7", None], "movieId": [1, 1, 2]})
+    >>> read_log(views).summary["dropped"]
+    {'no user': 1}
+    """
+    settings = ReadingSettings.pick(options)
+    if isinstance(source, Log):
+        log = _with_settings(source, settings)
+    else:
+        found = find_source(source, "the log")
+        log, _, reading = read_source(found, settings)
+        check_reading(found, reading)
+    joined = join(log, *read_tables(log, items, users), settings)
+    if len(joined) == 0 and joined.dropped.get(UNLISTED):
+        raise nothing_listed(log)
+    return joined
 
 
-def _read(source: Any) -> Log:
-    if not isinstance(source, pl.DataFrame):
-        source = pl.read_parquet(source) if str(source).endswith("parquet") else pl.read_csv(source)
-    parts = {}
-    for name, column in zip(("user", "item"), source, strict=False):
-        text = column.cast(pl.String)
-        parts[name], parts[name + "s"] = text.rank("dense").to_numpy() - 1, text.unique().sort()
-    for column in source:
-        if "time" in column.name:
-            column = column.str.to_datetime() if column.dtype == pl.String else column
-            scale = 1000 if column.dtype.is_numeric() and column[0] > 1e11 else 10**6
-            parts["time"] = (column * scale if column.dtype.is_numeric() else column.dt.epoch()).to_numpy()
-        if column.name in ("duration", "count"):
-            parts[column.name] = column.to_numpy().astype("f4" if column.name == "duration" else "i4")
-    return Log.from_codes(**parts)
+def read_source(source: Source, settings: ReadingSettings) -> tuple[Log, Plan, Reading]:
+    """The log without its side tables, however many of its rows are broken."""
+
+    def read(plan: Plan) -> tuple[Log, Plan, Reading]:
+        check_memory(source.name, plan.estimated_rows)
+        reading, assembly = Reading(), Assembly(source.name, plan)
+        with progress("Reading the log", plan.estimated_rows or None) as advance:
+            for rows in _ahead(rows for part in source.parts for rows in plan.rows(part, reading)):
+                assembly.add(rows)
+                advance(len(rows))
+        dropped = dict(sorted(reading.account.dropped.items()))
+        return assembly.finish(dropped=dropped, origin=origin_of(source, plan, reading)), plan, reading
+
+    return carry_out(source, settings, RunSettings(jobs=1), read)
+
+
+def check_reading(source: Source, reading: Reading) -> None:
+    """Refuse a log that is empty, or too broken to trust."""
+    reading.account.check(source.name, reading.kept)
+    if not reading.kept:
+        raise source.empty()
+
+
+def nothing_listed(log: Log) -> InputError:
+    """The error for a list that holds none of the log's items."""
+    pages = " If it lists pages, give --url-level url." if log.hosts is not None else ""
+    return InputError(
+        f"--only-listed leaves nothing: the items table lists none of the log's items, such as "
+        f"{log.items[0]!r}. Check that both use the same ids.{pages}"
+    )
+
+
+def _ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Parse the next batch while this one is being numbered."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, batches, None)
+        while (batch := coming.result()) is not None:
+            coming = thread.submit(next, batches, None)
+            yield batch
+
+
+def _with_settings(log: Log, settings: ReadingSettings) -> Log:
+    """A log that has been read, under the settings that can still apply."""
+    default, before = ReadingSettings().record(), log.origin.settings.record()
+    changed = {
+        name: value for name, value in settings.record().items() if value not in (default[name], before[name])
+    }
+    for name in changed.keys() - AFTER_READING:
+        raise InputError(
+            f"{flag(name)} applies when a log is read. Give it to read_log with the file or frame."
+        )
+    changed.pop("outlet", None)  # Recorded once the outlets are there.
+    if not changed:
+        return log
+    timezone = TimeStyle.given(None, changed.get("timezone", log.timezone)).timezone
+    return replace(
+        log, timezone=timezone, origin=replace(log.origin, settings=replace(log.origin.settings, **changed))
+    )

@@ -1,50 +1,287 @@
 """Tables that describe items or users."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from mediadiet.arrays import Floats
+from mediadiet.data import names
+from mediadiet.data.account import Account, loss_notes
+from mediadiet.data.cells import as_ids, as_text, blank, check_ids, missing, parse_numbers, tidy
+from mediadiet.data.formats.header import Expected
+from mediadiet.data.sites import are_sites, hosts_of, longest_listed, site_keys
+from mediadiet.data.sources import find_source
+from mediadiet.data.table import SHOWN_COLUMNS, Table
+from mediadiet.data.times import TimeStyle, census, parse_times
 from mediadiet.errors import InputError
+from mediadiet.results import counted, printable
+
+MERGE_ROWS = 2_000_000  # A log that serves as its own side table is boiled down whenever this many are held.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class SideTable:
-    """Text columns that describe items or users, found by id."""
+    """Text columns that describe items or users, found by id.
+
+    An id may be listed many times. `low` and `high` hold its least and greatest value in each column, so the
+    two differ only where its rows conflict, and that matters only if the column is used.
+    """
 
     name: str
-    rows: pl.DataFrame
+    header: list[str]
+    id_position: int
+    low: pl.DataFrame  # `id`, then the columns by position
+    high: pl.DataFrame
+    title_position: int | None = None
+    sites: bool = False  # ids are hosts less `www.`, and cover the hosts under them
+    separator: str = ","
+    given: tuple[str, ...] = ()  # the paths as the user wrote them
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return printable(f"{self.name}: {counted(len(self.ids), 'id')}; columns {', '.join(self.columns)}")
+
+    @property
+    def ids(self) -> pl.Series:
+        """The distinct ids, sorted."""
+        return self.low["id"]
 
     @property
     def columns(self) -> list[str]:
-        return self.rows.columns[1:]
+        """The names of the columns beside the id."""
+        return [name for position, name in enumerate(self.header) if position != self.id_position]
 
-    def column(self, name: str, ids: pl.Series) -> pl.Series:
-        found = {column.lower(): column for column in self.rows.columns}.get(name.lower())
-        if found is None:
-            raise InputError(f"{self.name} has no column {name!r}. It has: {', '.join(self.rows.columns)}.")
-        return ids.replace_strict(self.rows.to_series(), self.rows[found], default=None).rename(found)
+    def rows_of(self, ids: pl.Series) -> pl.Series:
+        """The row that describes each id; null where there is none."""
+        ids = as_text(ids)
+        if self.sites:
+            ids = longest_listed(hosts_of(ids), self.ids)
+        listed = self.ids
+        if _all_floats(ids) != _all_floats(listed):  # pandas wrote one side's integers as 7.0
+            ids, listed = (
+                side.str.strip_suffix(".0") if _all_floats(side) else side for side in (ids, listed)
+            )
+        return ids.replace_strict(listed, pl.int_range(len(listed), eager=True), default=None)
 
-    def numbers(self, name: str, ids: pl.Series) -> Floats:
-        return self.column(name, ids).cast(pl.Float64).to_numpy()
+    def unused(self, ids: pl.Series) -> pl.Series:
+        """The listed ids that describe none of `ids`."""
+        rows = pl.int_range(len(self.ids), eager=True)
+        return self.ids.filter(~rows.is_in(self.rows_of(ids).drop_nulls().implode()))
 
-    def times(self, name: str, ids: pl.Series, timezone: str) -> pl.Series:
-        return self.column(name, ids).str.to_datetime(time_unit="us", time_zone=timezone)
+    def column(self, name: str | int, ids: pl.Series) -> pl.Series:
+        """A column's text for each id, null where unlisted or blank. `name` may be a position from 1."""
+        position, rows = self._position(name), self.rows_of(ids)
+        low, high = (side[str(position)].gather(rows) for side in (self.low, self.high))
+        conflicts = (low != high).arg_true()
+        if len(conflicts):
+            at = conflicts[0]
+            raise InputError(
+                printable(
+                    f"{self.name} gives more than one {self.header[position]!r} for "
+                    f"{counted(len(conflicts), 'id')}: {ids[at]!r} has both {low[at]!r} and {high[at]!r}. "
+                    "Keep one value for each."
+                )
+            )
+        return low.rename(self.header[position])
+
+    def numbers(self, name: str | int, ids: pl.Series) -> Floats:
+        """A column's number for each id, NaN where unlisted or blank."""
+        text = self.column(name, ids)
+        # The whole column decides the decimal mark, not only the rows asked for.
+        cells = pl.concat([text, self.low[str(self._position(name))]])
+        numbers = parse_numbers(cells, self._place(text), self.separator).head(len(ids))
+        self._check_read(text, numbers, ids, "a number")
+        return numbers.to_numpy()
+
+    def times(self, name: str | int, ids: pl.Series, timezone: str) -> pl.Series:
+        """A column's time for each id, in `timezone`; null where unlisted or blank."""
+        text = self.column(name, ids)
+        votes = census(self.low[str(self._position(name))])
+        style = TimeStyle.given(None, timezone).settled(
+            votes, self._place(text), "Write dates as 2020-01-31."
+        )
+        times = parse_times(text, style)
+        self._check_read(text, times, ids, "a date")
+        return times.cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(timezone).rename(text.name)
 
     def titles(self, ids: pl.Series) -> pl.Series:
-        return self.column("title", ids).fill_null(ids) if "title" in self.columns else ids
+        """What to call each id: its title if it has exactly one, or else the id itself."""
+        if self.title_position is None:
+            return ids
+        rows = self.rows_of(ids)
+        low, high = (side[str(self.title_position)].gather(rows) for side in (self.low, self.high))
+        own = (
+            self.ids.gather(rows) == site_keys(ids) if self.sites else True
+        )  # A site's name is not its pages'.
+        return low.zip_with(((low == high) & own).fill_null(False), ids).rename(ids.name)
+
+    def regrouped(self, ids: pl.Series, groups: pl.Series, name: str) -> "SideTable":
+        """The table of groups, such as outlets, given pairs of an id and its group, in a column called `name`.
+
+        A group has the values that its members share. A member's title is never the group's.
+        """
+        rows = self.rows_of(ids)
+        members = pl.concat(side[rows].with_columns(id=groups) for side in (self.low, self.high))
+        stem = names.name_key(name).removesuffix("id")
+        titled = names.best_named(self.header, (frozenset({stem + "name", stem + "title"}),))
+        return replace(self, **_extremes(members), title_position=next(iter(titled), None), sites=False)
+
+    def has(self, name: str | int) -> bool:
+        """Whether there is such a column."""
+        return self._find(name) is not None
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return [names.name_key(name) for name in self.header]
+
+    def _find(self, name: str | int) -> int | None:
+        text = str(name).strip()
+        if isinstance(name, str):
+            for wanted, present in ((text, self.header), (names.name_key(text), self._keys)):
+                if present.count(wanted) > 1:
+                    raise InputError(f"{self.name} has several columns called {name!r}. Rename one.")
+                if wanted in present:
+                    return present.index(wanted)
+        return int(text) - 1 if text.isdecimal() and 1 <= int(text) <= len(self.header) else None
+
+    def _position(self, name: str | int) -> int:
+        position = self._find(name)
+        if position is None:
+            present = printable(", ".join(self.header[:SHOWN_COLUMNS]))
+            raise InputError(f"{self.name} has no column {name!r}. Its columns are: {present}.")
+        return position
+
+    def _place(self, column: pl.Series) -> str:
+        return f"column {column.name!r} of {self.name}"
+
+    def _check_read(self, text: pl.Series, values: pl.Series, ids: pl.Series, kind: str) -> None:
+        unread = (values.is_null() & ~missing(text)).arg_true()
+        if len(unread):
+            at = unread[0]
+            raise InputError(
+                f"In {self._place(text)}, {text[at]!r} (for {ids[at]!r}) is not {kind}. Correct it or leave it blank."
+            )
 
 
-def read_items(source: Any) -> SideTable:
+def read_items(
+    source: Any, *, ids: pl.Series | None = None, id_names: tuple[str, ...] = (), by_host: bool = False
+) -> SideTable:
+    """Read a table of items or outlets. `ids` and `id_names`, those of the log, help to find its id column.
+
+    `by_host` says that the log holds URLs.
+    """
+    table = _read(source, "the items table", names.ITEM, ids, id_names)
+    if isinstance(source, SideTable) or not are_sites(table.ids):
+        return table
+    if ids is not None and not by_host and ids.is_in(table.ids.implode()).all():
+        return table  # Ids that merely look like sites, and that match as they are, stay plain text.
+    members = pl.concat(side.with_columns(id=site_keys(table.ids)) for side in (table.low, table.high))
+    return replace(table, **_extremes(members), sites=True)
+
+
+def read_users(source: Any, *, ids: pl.Series | None = None, id_names: tuple[str, ...] = ()) -> SideTable:
+    """Read a table of users. `ids` and `id_names`, those of the log, help to find its id column."""
+    return _read(source, "the users table", names.USER, ids, id_names)
+
+
+def _read(
+    source: Any, what: str, ranking: names.Ranking, ids: pl.Series | None, id_names: tuple[str, ...]
+) -> SideTable:
     if isinstance(source, SideTable):
         return source
-    if isinstance(source, pl.DataFrame):
-        return SideTable("the table", source.cast(pl.String))
-    if str(source).endswith("parquet"):
-        return SideTable(str(source), pl.read_parquet(source).cast(pl.String))
-    return SideTable(str(source), pl.read_csv(source, infer_schema=False))
+    found, account = find_source(source, what), Account()
+    ranking = (
+        *(frozenset({names.name_key(name)}) for name in id_names),
+        *ranking[:2],
+        *names.ID,
+        *ranking[2:],
+    )
+    tables = list(found.tables(Expected(names.known(ranking, names.TITLE, names.REACH))))
+    if not tables:
+        raise found.empty()
+    first = tables[0]
+    id_position = _id_position(first, ranking, ids)
+    held: list[pl.DataFrame] = []
+    kept = 0
+    for table in tables:
+        positions = _same_columns(table, first)
+        for batch in table.batches(positions, account):
+            held.append(_described(batch, table, positions, id_position, account))
+            kept += len(held[-1])
+            if sum(map(len, held[2:])) > MERGE_ROWS:
+                held = list(_extremes(pl.concat(held)).values())
+    account.check(found.name, kept)
+    if not kept:
+        raise found.empty()
+    extremes = _extremes(pl.concat(held))
+    check_ids(extremes["low"]["id"], found.name)
+    titled = names.best_named(first.header, names.TITLE, [id_position])
+    return SideTable(
+        found.name,
+        first.header,
+        id_position,
+        **extremes,
+        title_position=next(iter(titled), None),
+        separator=first.separator,
+        given=found.given,
+        notes=(*found.notes, *loss_notes(found.name, account.dropped)),
+    )
 
 
-def read_users(source: Any) -> SideTable:
-    return read_items(source)
+def _id_position(table: Table, ranking: names.Ranking, ids: pl.Series | None) -> int:
+    """The best-named column, or else the first; but one that holds some of `ids` before one that holds none."""
+    named = [position for tier in ranking for position in names.best_named(table.header, (tier,))]
+    # A first column without a name is most often the row numbers that R and pandas write.
+    first = next((position for position, name in enumerate(table.header) if name), 0)
+    candidates = [*named, first, 0]
+    if ids is None:
+        return candidates[0]
+    if not named and first and not table.texts(0).str.contains(r"^\d+$").all():
+        candidates.reverse()
+    matching = (at for at in candidates if _same_ids(tidy(table.texts(at)), ids))
+    return next(matching, candidates[0])
+
+
+def _same_ids(sample: pl.Series, ids: pl.Series) -> bool:
+    return bool(ids.is_in(pl.concat([sample, site_keys(sample)]).implode()).any())
+
+
+def _same_columns(table: Table, first: Table) -> list[int]:
+    """Where a later file has each of the first file's columns."""
+    if table.header == first.header:
+        return list(range(len(first.header)))
+    positions = [position for name in first.header if (position := table.find(name)) is not None]
+    if len(positions) < len(first.header):
+        raise InputError(
+            f"{table.name} lacks columns that {first.name} has. Give files with the same columns."
+        )
+    return positions
+
+
+def _described(
+    batch: pl.DataFrame, table: Table, positions: list[int], id_position: int, account: Account
+) -> pl.DataFrame:
+    """The rows that have an id, as tidy text."""
+    unnamed = blank(batch[str(positions[id_position])])
+    account.drop("no id", table.place, batch.filter(unnamed))
+    batch = batch.filter(~unnamed)
+    as_ids(batch[str(positions[id_position])], table.name)
+    columns = {
+        str(index): tidy(as_text(batch[str(at)])).replace("", None) for index, at in enumerate(positions)
+    }
+    return pl.DataFrame({"id": columns[str(id_position)], **columns})
+
+
+def _extremes(rows: pl.DataFrame) -> dict[str, Any]:
+    """`low` and `high`: each id's least and greatest text in every column."""
+    if rows["id"].n_unique() == len(rows):
+        rows = rows.sort("id")
+        return {"low": rows, "high": rows}
+    groups = rows.group_by("id")
+    return {"low": groups.min().sort("id"), "high": groups.max().sort("id")}
+
+
+def _all_floats(ids: pl.Series) -> bool:
+    return bool(ids.str.contains(r"^\d+\.0$").all())

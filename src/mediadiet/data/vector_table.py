@@ -2,13 +2,84 @@
 
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from mediadiet.arrays import Floats
+from mediadiet.data import names
+from mediadiet.data.account import Account
+from mediadiet.data.cells import as_ids, as_text, blank, check_ids, parse_numbers, tidy
+from mediadiet.data.formats.header import Expected
+from mediadiet.data.grids import check_whole, number_grid, refuse_rows
+from mediadiet.data.sources import find_source
+from mediadiet.data.table import Table
+from mediadiet.errors import InputError
+
+VECTOR_NAMES = "vector embedding vectors embeddings"
+NOT_DIMENSIONS = "reach title name count year"
+_ID = (*names.ITEM[:2], *names.ID, *names.ITEM[2:])
 
 
 def read_vector_table(source: Any) -> tuple[pl.Series, Floats, pl.DataFrame | None]:
-    """The ids, their vectors, and any other columns."""
-    rows = pl.read_parquet(source)
-    rest = rows.drop("item", "vector")
-    return rows["item"], rows["vector"].to_numpy(), rest if rest.width else None
+    """The ids, their vectors as float32 rows, and any other columns.
+
+    The table has an id, and either a column of lists or one column for each dimension.
+    """
+    expected = Expected(names.known(_ID) | set(VECTOR_NAMES.split()))
+    table, account = find_source(source, "the vectors").only_table(expected), Account()
+    rows = table.whole(account)
+    check_whole(account)
+    at = next(iter(names.best_named(table.header, _ID)), 0)
+    ids = tidy(as_ids(rows[str(at)], table.name)).rename("item")
+    check_ids(ids, table.name)
+    refuse_rows(table, rows, blank(ids), "has no id. Give it one, or remove the row")
+    refuse_rows(
+        table, rows, ~ids.is_first_distinct(), "repeats the id {}. Keep one vector for each item", ids
+    )
+    # A column without a name, beside a named id, holds the row numbers that R and pandas write.
+    rest = [position for position, name in enumerate(table.header) if position != at and name]
+    listed = [position for position in rest if _holds_lists(table, position)]
+    used = listed[:1] or [position for position in rest if _is_dimension(table, position)]
+    if not used:
+        raise InputError(
+            f"{table.name} holds no vectors. Give an id and one column of numbers for each dimension. "
+            f"Its columns are: {table.listing()}."
+        )
+    values = _from_lists(table, rows, used[0], ids) if listed else number_grid(table, rows, used)
+    with np.errstate(over="ignore"):
+        values = np.array(values, np.float32, order="C")
+    broken = pl.Series(~np.isfinite(values).all(axis=1))
+    refuse_rows(
+        table, rows, broken, "has a missing, NaN or infinite value for {}. Mend or remove the row", ids
+    )
+    others = {table.header[position]: rows[str(position)] for position in rest if position not in used}
+    return ids, values, pl.DataFrame(others) if others else None
+
+
+def _holds_lists(table: Table, position: int) -> bool:
+    kind = table.sample[str(position)].dtype
+    if isinstance(kind, pl.List | pl.Array):
+        return kind.inner.is_numeric()
+    texts = table.texts(position)
+    return len(texts) > 0 and bool(texts.str.contains(r"^\[[\d\s.,eE+-]+").all())
+
+
+def _is_dimension(table: Table, position: int) -> bool:
+    texts = table.texts(position)
+    numeric = texts.str.contains(r"^[+−-]?[.,]?\d[\d\s.,eE+-]*$").sum() * 2 >= len(texts) > 0
+    return numeric and not names.is_one_of(table.header[position], NOT_DIMENSIONS)
+
+
+def _from_lists(table: Table, rows: pl.DataFrame, position: int, ids: pl.Series) -> Floats:
+    lists = rows[str(position)]
+    if isinstance(lists.dtype, pl.Array):
+        lists = lists.arr.to_list()
+    elif not isinstance(lists.dtype, pl.List):
+        lists = as_text(lists).str.extract_all(r"[^\[\],\s]+")
+    lengths = lists.list.len().fill_null(0)
+    usual = int(lengths.mode().sort()[-1])
+    ragged = (lengths != usual) | (lengths == 0)
+    refuse_rows(
+        table, rows, ragged, f"has no vector of {usual} values for {{}}. Give all the same length", ids
+    )
+    return parse_numbers(lists.explode(), table.name).to_numpy().reshape(len(ids), usual)

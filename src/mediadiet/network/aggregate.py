@@ -1,23 +1,97 @@
-"""A network from a table of audience overlaps."""
+"""A network from a table of audience overlaps, as measurement firms sell them."""
 
 from typing import Any
 
 import numpy as np
 
-from mediadiet.data.side_table import read_items
+from mediadiet.arrays import Floats
+from mediadiet.data import names
+from mediadiet.data.overlap_table import Overlaps, read_overlap_table
+from mediadiet.data.side_table import SideTable, read_items
+from mediadiet.errors import InputError
 from mediadiet.network.network import Network
+from mediadiet.results import counted
 from mediadiet.settings.base import accepts
 from mediadiet.settings.network import OverlapSettings
+
+ROUNDING = (
+    0.01  # Published figures keep about three digits, so two that should be equal may differ this much.
+)
 
 
 @accepts(OverlapSettings)
 def read_overlap(pairs: Any, outlets: Any = None, **options: Any) -> Network:
-    """Read a table of overlaps."""
-    settings, table = OverlapSettings.pick(options), read_items(outlets)
-    a, b, value = read_items(pairs).rows
-    ids = table.rows.to_series().sort().rename("outlet")
-    overlap = np.zeros((len(ids), len(ids)))
-    overlap[ids.search_sorted(a), ids.search_sorted(b)] = value.cast(float)
-    overlap, reach = np.maximum(overlap, overlap.T), table.numbers("reach", ids)
-    size = settings.population, settings.panel_size
-    return Network(ids, reach, overlap, "people", overlap, reach, *size, outlet_table=table)
+    """Read a network from aggregate tables, which hold no people.
+
+    `pairs` is a list of pairs with their overlap, or a square or triangular matrix. A pair that is not listed
+    shares no one. Reach comes from the `reach` column of `outlets`, or else from the diagonal.
+
+    >>> pairs = pl.DataFrame({"outlet_a": ["A", "A"], "outlet_b": ["B", "C"], "overlap": [30, 5]})
+    >>> read_overlap(pairs, pl.DataFrame({"outlet": ["A", "B", "C"], "reach": [90, 40, 10]}))
+    The network has 3 outlets and 2 edges.
+    """
+    settings, found = OverlapSettings.pick(options), read_overlap_table(pairs)
+    table = None if outlets is None else read_items(outlets, ids=found.outlets, id_names=("outlet",))
+    reach = _reach(found, table)
+    overlap = np.nan_to_num(found.values)
+    np.fill_diagonal(overlap, 0)
+    _check_sizes(found, overlap, reach, settings.population)
+    return Network(
+        outlets=found.outlets,
+        reach=reach,
+        overlap=overlap,
+        weights="people",
+        edges=overlap,
+        loops=reach,
+        population=settings.population,
+        panel_size=settings.panel_size,
+        outlet_table=table,
+        notes=() if table is None else (*table.notes, *_unpaired(found, table)),
+    )
+
+
+def _reach(found: Overlaps, table: SideTable | None) -> Floats:
+    diagonal = found.values.diagonal().copy()
+    if not np.nan_to_num(diagonal).any():  # Zeros there only fill the space.
+        diagonal[:] = np.nan
+    listed = np.full(len(diagonal), np.nan)
+    if table is not None and (columns := names.best_named(table.header, names.REACH, [table.id_position])):
+        listed = table.numbers(table.header[columns[0]], found.outlets)
+        for at in np.flatnonzero(np.abs(listed - diagonal) > ROUNDING * np.abs(listed))[:1].tolist():
+            raise InputError(
+                f"The reach of {found.outlets[at]!r} is {listed[at]:.10g} in {table.name} but {diagonal[at]:.10g} "
+                f"on the diagonal of {found.name}. Use one unit and one period in both."
+            )
+    reach = np.where(np.isnan(listed), diagonal, listed)
+    if len(unknown := found.outlets.filter(np.isnan(reach))):
+        raise InputError(
+            f"No reach is given for {counted(len(unknown), 'outlet')} of {found.name}, such as {unknown[0]!r}. "
+            "List each in a table with the columns outlet and reach (--items), or put it on the diagonal."
+        )
+    return reach
+
+
+def _check_sizes(found: Overlaps, overlap: Floats, reach: Floats, population: float | None) -> None:
+    outlets = found.outlets
+    for at in np.flatnonzero(reach < 0)[:1].tolist():
+        raise InputError(f"The reach of {outlets[at]!r} is negative, {reach[at]:g}. Correct it.")
+    excess = np.argwhere(overlap > reach[:, None] * (1 + ROUNDING))
+    for a, b in excess[:1].tolist():
+        raise InputError(
+            f"In {found.name}, {outlets[a]!r} shares {overlap[a, b]:.10g} people with {outlets[b]!r}, more than "
+            f"its reach of {reach[a]:.10g} ({counted(len(excess), 'such case')} in all). "
+            "Give overlap and reach in the same unit."
+        )
+    largest = int(reach.argmax())
+    if population is not None and (population == 0 or reach[largest] > population * (1 + ROUNDING)):
+        raise InputError(
+            f"The reach of {outlets[largest]!r}, {reach[largest]:.10g}, is above the population of "
+            f"{population:.10g}. Give --population in the unit of the tables."
+        )
+
+
+def _unpaired(found: Overlaps, table: SideTable) -> list[str]:
+    unused = table.unused(found.outlets)
+    if unused.is_empty():
+        return []
+    return [f"Left out {counted(len(unused), 'outlet')} of {table.name} in no pair, such as {unused[0]!r}."]

@@ -24,7 +24,8 @@ class ReadingSettings(Settings):
     )
     wide: bool = setting(False, "The log has one row for each user and one column for each outlet.")
     time_format: str | None = setting(
-        None, "How times are written: day-first, month-first, or a pattern such as '%d/%m/%Y %H:%M'."
+        None,
+        "How times are written: day-first, month-first, seconds, spreadsheet, or a pattern such as %d/%m/%Y.",
     )
     timezone: str = setting("UTC", "Zone of times without an offset, and where a day starts.")
     duration_unit: str | None = setting(

@@ -1,0 +1,81 @@
+"""Clean rows, batch by batch, become a compact log."""
+
+import os
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from mediadiet.data.cells import check_ids, tidy
+from mediadiet.data.cleaning import Plan, Reading
+from mediadiet.data.log import Log, Origin
+from mediadiet.data.sites import registered_domains
+from mediadiet.data.sources import Source
+from mediadiet.data.vocabulary import Vocabulary, merged
+from mediadiet.errors import InputError
+
+BYTES_PER_ROW = 32  # The least that a log and its counts of visits need.
+MAX_ROWS = 2**31 - 1
+GROWTH = 1.25
+_TYPES = {"time": np.int64, "duration": np.float32, "count": np.int32}
+
+
+class Assembly:
+    """Collects batches of clean rows as integers."""
+
+    def __init__(self, name: str, plan: Plan) -> None:
+        self._name, self._plan, self._rows = name, plan, 0
+        self._vocabularies: dict[str, Vocabulary] = defaultdict(Vocabulary)
+        roles = {*plan.roles.positions, *(["host"] if plan.roles.urls else [])} - {"clock"}
+        if plan.roles.urls and plan.settings.url_level != "url":
+            roles.remove("item")
+        self._columns = {role: np.empty(0, _TYPES.get(role, np.int32)) for role in roles}
+
+    def add(self, rows: pl.DataFrame) -> None:
+        """Take in one batch."""
+        start, self._rows = self._rows, self._rows + len(rows)
+        check_memory(self._name, self._rows)
+        for role, column in self._columns.items():
+            if self._rows > len(column):  # In place, so that the log is never held twice.
+                column.resize(int(self._rows * GROWTH), refcheck=False)
+            values = rows[role].to_numpy() if role in _TYPES else self._vocabularies[role].encode(rows[role])
+            column[start : self._rows] = values
+
+    def finish(self, **rest: Any) -> Log:
+        """The log, its ids tidied and numbered in sorted order."""
+        parts: dict[str, Any] = {}
+        for role in list(self._columns):
+            parts[role] = self._columns.pop(role)
+            parts[role].resize(self._rows, refcheck=False)
+            if role not in _TYPES:
+                ids = tidy(self._vocabularies[role].ids).replace("", None).rename(role)
+                check_ids(ids, self._name)
+                parts[role], parts[f"{role}s"] = merged(parts[role], ids)
+        if "item" not in parts:
+            hosts = parts["hosts"].rename("item")
+            items = registered_domains(hosts) if self._plan.settings.url_level == "domain" else hosts
+            parts["item"], parts["items"] = merged(parts["host"], items)
+        return Log(**parts, timezone=self._plan.settings.timezone, **rest)
+
+
+def origin_of(source: Source, plan: Plan, reading: Reading) -> Origin:
+    """The record of how a source was read."""
+    notes = (*source.notes, *reading.notes, *plan.notes)
+    return Origin(source.given, plan.settings, plan.roles.columns, notes)
+
+
+def max_rows() -> int:
+    """The most rows that a log can have in this machine's memory."""
+    if not hasattr(os, "sysconf"):
+        return MAX_ROWS
+    return min(MAX_ROWS, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // BYTES_PER_ROW)
+
+
+def check_memory(name: str, rows: int) -> None:
+    """Refuse a log that cannot fit."""
+    if rows > max_rows():
+        raise InputError(
+            f"{name} has about {rows:,} rows, and this machine's memory holds {max_rows():,}. Read a sample "
+            "of its users, or find its communities in shards with --shards."
+        )

@@ -1,0 +1,174 @@
+"""The one path from a log's files to clean rows, for a log in memory and for shards alike."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import polars as pl
+
+from mediadiet.data import names
+from mediadiet.data.account import NO_VISITS, Account
+from mediadiet.data.cells import as_ids, as_text, blank, missing, parse_durations, parse_numbers
+from mediadiet.data.roles import Roles, expected_of, find_roles
+from mediadiet.data.sites import hosts_of
+from mediadiet.data.sources import Part, Source
+from mediadiet.data.table import Table
+from mediadiet.data.times import SECONDS, TimeStyle, Undecided, census, parse_times
+from mediadiet.data.wide import lengthen
+from mediadiet.errors import InputError
+from mediadiet.execution import run_tasks
+from mediadiet.settings.base import RunSettings, flag
+from mediadiet.settings.reading import SECONDS_IN, ReadingSettings
+
+R = TypeVar("R")
+MAX_COUNT = 2**31 - 1
+
+
+@dataclass
+class Reading:
+    """What reading some files found, beside their rows."""
+
+    account: Account = field(default_factory=Account)
+    kept: int = 0
+    formats: dict[str, str] = field(default_factory=dict)  # by file
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, other: "Reading") -> None:
+        """Take in the reading of a later file."""
+        self.account.add(other.account)
+        self.kept += other.kept
+        self.formats |= other.formats
+        self.notes += other.notes
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that is decided once for all the files of a log."""
+
+    settings: ReadingSettings
+    roles: Roles
+    times: TimeStyle
+    estimated_rows: int
+
+    @classmethod
+    def of(cls, source: Source, settings: ReadingSettings) -> "Plan":
+        """The plan that the first file with rows suggests."""
+        times = TimeStyle.given(settings.time_format, settings.timezone)
+        for part in source.parts:
+            for table in _tables(part, settings, Reading()):
+                if len(table.sample):
+                    rows = table.rows * sum(other.size for other in source.parts) // part.size
+                    return cls(settings, find_roles(table, _long_settings(settings)), times, rows)
+        raise source.empty()
+
+    @property
+    def duration_unit(self) -> str:
+        """As given, or as the column's name says, or else seconds."""
+        return (
+            self.settings.duration_unit or names.unit_in(self.roles.columns.get("duration", "")) or "seconds"
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        """Warnings about what had to be assumed."""
+        if self.times.numbers != SECONDS or self.settings.time_format:
+            return []
+        return ["The times are small numbers. They were read as seconds, so dates count from 1970-01-01."]
+
+    def rows(self, part: Part, reading: Reading) -> Iterator[pl.DataFrame]:
+        """A file's clean rows in batches, with a column for each role. Ids are text, not yet tidied."""
+        for table in _tables(part, self.settings, reading):
+            positions = self.roles.positions_in(table)
+            for batch in table.batches(list(positions.values()), reading.account):
+                rows = self._clean(batch, positions, table, reading.account)
+                reading.kept += len(rows)
+                yield rows
+
+    def _clean(
+        self, batch: pl.DataFrame, positions: dict[str, int], table: Table, account: Account
+    ) -> pl.DataFrame:
+        cells = {role: batch[str(position)] for role, position in positions.items()}
+        places = {role: f"column {name!r} of {table.name}" for role, name in self.roles.columns.items()}
+        values = {
+            role: as_ids(cells[role], places[role]) for role in ("user", "item", "outlet") if role in cells
+        }
+        faults = {f"no {role}": blank(values[role]) for role in ("user", "item")}
+        if "outlet" in values:
+            values["outlet"] = values["outlet"].fill_null("")
+        if self.roles.urls:
+            values["host"] = hosts_of(values["item"])
+            if self.settings.url_level != "url":
+                del values["item"]
+        if "time" in cells:
+            values["time"] = parse_times(_time_cells(cells), self.times)
+            if values["time"].has_nulls():
+                faults |= {"no time": missing(cells["time"]), "unreadable time": values["time"].is_null()}
+        if "duration" in cells:
+            unit = SECONDS_IN[self.duration_unit]
+            seconds = parse_durations(cells["duration"], places["duration"], table.separator, unit)
+            values["duration"] = seconds.cast(pl.Float32)
+            if seconds.has_nulls():
+                faults["unreadable duration"] = seconds.is_null() & ~missing(cells["duration"])
+        if "count" in cells:
+            count = parse_numbers(cells["count"], places["count"], table.separator, whole=True)
+            values["count"] = count.cast(pl.Int32, strict=False)
+            whole = (count == count.floor()) & count.is_between(0, MAX_COUNT)
+            faults |= {"unreadable count": ~whole.fill_null(False), NO_VISITS: (count == 0).fill_null(False)}
+        sound = None
+        for reason, fault in faults.items():
+            if fault.any():
+                account.drop(reason, table.place, batch.filter(fault if sound is None else fault & sound))
+                sound = ~fault if sound is None else sound & ~fault
+        return pl.DataFrame(values) if sound is None else pl.DataFrame(values).filter(sound)
+
+
+def carry_out(source: Source, settings: ReadingSettings, run: RunSettings, read: Callable[[Plan], R]) -> R:
+    """`read(plan)`. If it meets a time that only the whole column can settle, settle that and start again."""
+    plan = Plan.of(source, settings)
+    try:
+        return read(plan)
+    except Undecided:
+        votes = run_tasks(_time_census, source.parts, run, label="Studying the times", shared=(plan,))
+    place = f"column {plan.roles.columns['time']!r} of {source.name}"
+    mend = "Give --time-format day-first or --time-format month-first."
+    return read(replace(plan, times=plan.times.settled(sum(votes, Counter()), place, mend)))
+
+
+def _time_census(plan: Plan, part: Part) -> Counter[str]:
+    votes: Counter[str] = Counter()
+    for table in _tables(part, plan.settings, Reading()):
+        positions = plan.roles.positions_in(table)
+        for batch in table.batches(list(positions.values()), Account()):
+            votes += census(_time_cells({role: batch[str(at)] for role, at in positions.items()}))
+    return votes
+
+
+def _time_cells(cells: dict[str, pl.Series]) -> pl.Series:
+    if "clock" not in cells:
+        return cells["time"]
+    # A spreadsheet gives a date its midnight, and a time of day its first date.
+    date = as_text(cells["time"]).str.strip_chars().str.replace(r" 00:00:00(\.0+)?$", "")
+    return date + " " + as_text(cells["clock"]).str.strip_chars().str.replace(r"^1899-12-3\d ", "")
+
+
+def _tables(part: Part, settings: ReadingSettings, reading: Reading) -> Iterator[Table]:
+    tables = part.open(expected_of(settings))
+    if len(tables) > 1:
+        reading.notes.append(f"{len(tables)} sheets of {part.name} have the same header. All were read.")
+    for table in tables:
+        reading.formats[table.name] = table.format
+        if settings.wide:
+            table, notes = lengthen(table, settings.user)
+            reading.notes += notes
+        yield table
+
+
+def _long_settings(settings: ReadingSettings) -> ReadingSettings:
+    """The settings for finding roles: a wide table has been lengthened by then."""
+    if not settings.wide:
+        return settings
+    for role in ("item", "time", "duration", "count"):
+        if getattr(settings, role) is not None:
+            raise InputError(f"A wide table has no {role} column. Leave out {flag(role)} or --wide.")
+    return replace(settings, user=None, outlet=None)

@@ -1,0 +1,1 @@
+"""Containers of rows: delimited text, JSON Lines, workbooks, Parquet and frames. Each becomes a `Table`."""

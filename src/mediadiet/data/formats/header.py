@@ -1,0 +1,101 @@
+"""Where a grid of text has its header, if it has one."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from mediadiet.data.cells import MISSING
+from mediadiet.data.names import name_key
+
+Grid: TypeAlias = list[list[str]]
+
+MAX_TITLE_ROWS = 30
+ALIKE = 0.8  # A column is of one kind if this share of its cells is.
+_WORD, _CODE, _NUMBER = range(3)  # kinds of cell: `north`; `u17` or `cnn.com`; `3.5` or `2020-01-31`
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a reader knows of its table beforehand."""
+
+    names: frozenset[str] = frozenset()  # keys of likely column names
+    header: bool = True  # whether the first row is a header, if nothing in the table tells
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The names of a grid's columns, and the row at which its data starts."""
+
+    header: list[str]
+    start: int
+    named: bool
+
+    def describe(self) -> str:
+        """In words, for `inspect`."""
+        return f"header in row {self.start}" if self.named else "no header"
+
+
+def find_layout(grid: Grid, expected: Expected) -> Layout:
+    """Find the header among a table's first rows, below any title rows. Some cell must be filled."""
+    grid = [[cell.strip() for cell in row] for row in grid]
+    filled = [sum(map(bool, row)) for row in grid]
+    usual = _commonest([count for count in filled if count > 1] or [1])
+    if sum(count > 1 for count in filled) * 4 < sum(count == 1 for count in filled):
+        usual = 1
+    # A header may lack the name of its first column, as a matrix's does.
+    least = usual if usual <= 2 else usual - 1
+    full = [index for index, count in enumerate(filled) if count >= least]
+    first = next((index for index in full if filled[index] >= usual or not grid[index][0]), full[0])
+    scores = {
+        index: (_known_names(grid, index, expected.names, first), filled[index], -index)
+        for index in range(min(len(grid), MAX_TITLE_ROWS + 1))
+    }
+    best = max(scores, key=scores.__getitem__)
+    if scores[best][0] and (scores[best][0] > 1 or best >= first or filled[best] >= least):
+        return Layout(grid[best], best + 1, named=True)
+    verdict = _differs(grid[first], grid[first + 1 :])
+    if verdict or (verdict is None and expected.header and usual > 1):
+        return Layout(grid[first], first + 1, named=True)
+    width = _commonest([len(grid[index]) for index in full])
+    return Layout([str(position + 1) for position in range(width)], 0, named=False)
+
+
+def _commonest(counts: list[int]) -> int:
+    tally = Counter(counts)
+    return max(tally, key=lambda count: (tally[count], count))
+
+
+def _known_names(grid: Grid, index: int, names: frozenset[str], first: int) -> int:
+    """How many usual names a row holds. A value such as `video` in a row of data does not count."""
+    row, below = grid[index], [other for other in grid[index + 1 :] if other != grid[index]]
+    hits = [at for at, cell in enumerate(row) if _kind(cell) != _NUMBER and name_key(cell) in names]
+    if len({name_key(row[at]) for at in hits}) > 1 and (index <= first or _differs(row, below) is not False):
+        return len(hits)
+    hits = [at for at in hits if row[at] not in _column(below, at)]
+    if hits and hits[0] > 0 and any(_kind(cell) == _NUMBER for cell in row):
+        return 0
+    return int(bool(hits) and (index <= first or bool(_differs(row, below))))
+
+
+def _differs(row: list[str], below: Grid) -> bool | None:
+    """Whether a row is unlike those below it, as a header is; None if all are plain words."""
+    alike = False
+    for position, cell in enumerate(row):
+        column = [value for value in _column(below, position) if value.lower() not in MISSING]
+        if not column or (cell.lower() in MISSING and (cell or position)):
+            continue
+        if sum(_kind(value) > _kind(cell) for value in column) >= ALIKE * len(column) and cell not in column:
+            return True
+        alike |= _kind(cell) != _WORD or cell in column
+    return False if alike else None
+
+
+def _column(grid: Grid, position: int) -> list[str]:
+    return [row[position] for row in grid if position < len(row)]
+
+
+def _kind(cell: str) -> int:
+    if re.fullmatch(r"[+-]?[.,]?\d[\d.,:/ TZeE+-]*", cell):
+        return _NUMBER
+    return _CODE if re.search(r"\d|\w\.\w", cell) else _WORD

@@ -1,0 +1,118 @@
+"""How a log is read, and what would be dropped."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from mediadiet.data.account import Example
+from mediadiet.data.cleaning import Plan
+from mediadiet.data.joining import join, read_tables
+from mediadiet.data.log import Log
+from mediadiet.data.reader import check_reading, nothing_listed, read_source
+from mediadiet.data.sources import find_source
+from mediadiet.data.times import COMPACT, SECONDS, SPREADSHEET
+from mediadiet.errors import InputError
+from mediadiet.results import Result
+from mediadiet.settings.base import accepts
+from mediadiet.settings.reading import ReadingSettings
+
+FIRST_ROWS = 5
+SHOWN_IDS = 5
+_NUMBERS = {SECONDS: "seconds from any start", SPREADSHEET: "spreadsheet dates", COMPACT: "dates as yyyymmdd"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Inspection(Result):
+    """Small frames to look at. They hold people's ids, so none is among `tables`.
+
+    `files`: file, format. `roles`: role, column, read_as. `table`: the first rows as understood.
+    `dropped`: reason, rows. `examples`: reason, place, text. `unmatched`: table, problem, ids, examples.
+    """
+
+    log: Log
+    settings: ReadingSettings
+    files: pl.DataFrame
+    roles: pl.DataFrame
+    examples: pl.DataFrame
+    unmatched: pl.DataFrame
+    refusal: str | None  # why an analysis would stop
+
+    @property
+    def table(self) -> pl.DataFrame:
+        return self.log.select(np.arange(min(FIRST_ROWS, len(self.log)))).table
+
+    @property
+    def dropped(self) -> pl.DataFrame:
+        """Dropped rows by reason."""
+        schema = {"reason": pl.String, "rows": pl.Int64}
+        return pl.DataFrame(list(self.log.dropped.items()), schema=schema, orient="row")
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return self.log.summary
+
+    @property
+    def findings(self) -> list[str]:
+        return self.log.findings
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            *([f"An analysis would stop here: {self.refusal}"] if self.refusal else []),
+            *self.log.warnings,
+        ]
+
+
+@accepts(ReadingSettings)
+def inspect_log(source: Any, *, items: Any = None, users: Any = None, **options: Any) -> Inspection:
+    """Read a log as `read_log` does and show how. Too many broken rows are a warning here, not an error."""
+    settings, found, refusal = ReadingSettings.pick(options), find_source(source, "the log"), None
+    whole, plan, reading = read_source(found, settings)
+    try:
+        check_reading(found, reading)
+    except InputError as error:
+        if not reading.kept:
+            raise
+        refusal = str(error)
+    log = join(whole, *read_tables(whole, items, users), settings)
+    if len(log) == 0:
+        raise nothing_listed(whole)
+    unmatched = [
+        (table, problem, len(ids), ", ".join(ids.head(SHOWN_IDS)))
+        for table, problem, ids in log.mismatches()
+        if len(ids)
+    ]
+    return Inspection(
+        log=log,
+        settings=settings,
+        files=_frame(list(reading.formats.items()), "file", "format"),
+        roles=_frame(
+            [(role, name, _read_as(role, plan)) for role, name in plan.roles.columns.items()], *_ROLES
+        ),
+        examples=_frame(
+            sorted(reading.account.examples, key=lambda example: example.reason), *Example._fields
+        ),
+        unmatched=_frame(unmatched, "table", "problem", "ids", "examples").cast({"ids": pl.Int64}),
+        refusal=refusal,
+    )
+
+
+_ROLES = ("role", "column", "read_as")
+
+
+def _frame(rows: list[Any], *columns: str) -> pl.DataFrame:
+    return pl.DataFrame(
+        [tuple(map(str, row)) for row in rows], dict.fromkeys(columns, pl.String), orient="row"
+    )
+
+
+def _read_as(role: str, plan: Plan) -> str:
+    if role == "time":
+        style = plan.times
+        spelling = style.pattern or _NUMBERS.get(style.numbers or "") or style.order or "dates or Unix times"
+        return f"{spelling}; {style.timezone} unless they say otherwise"
+    if role == "item" and plan.roles.urls:
+        return f"URLs, by {plan.settings.url_level}"
+    return {"duration": plan.duration_unit, "count": "visits", "clock": "time of day"}.get(role, "text")

@@ -1,0 +1,121 @@
+"""Which column of a log plays which role."""
+
+from dataclasses import dataclass
+
+from mediadiet.data import names
+from mediadiet.data.formats.header import Expected
+from mediadiet.data.sites import are_urls
+from mediadiet.data.table import Table
+from mediadiet.errors import InputError
+from mediadiet.settings.reading import ReadingSettings
+
+REQUIRED = ("user", "item")
+IGNORED = "none"
+_CLOCK_ALONE = r"(?i)^(1899-12-3\d )?\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?$"
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns in use, as the first file has them. `clock` is a time of day beside a column of dates."""
+
+    source: str
+    positions: dict[str, int]
+    columns: dict[str, str]
+    named: bool
+    urls: bool  # the items are URLs
+
+    def positions_in(self, table: Table) -> dict[str, int]:
+        """Where another file has these columns: by name, or by position if either has no header."""
+        positions = {}
+        for role, position in self.positions.items():
+            name = self.columns[role]
+            by_name = self.named and table.named and table.header[position : position + 1] != [name]
+            found = table.find(name if by_name else position + 1)
+            if found is None:
+                raise InputError(
+                    f"{table.name} has no column {name!r}, which is the {role} in {self.source}. Its columns "
+                    f"are: {table.listing()}. Give only files of one log, with the same column names."
+                )
+            positions[role] = found
+        return positions
+
+
+def expected_of(settings: ReadingSettings) -> Expected:
+    """What the settings tell about a log's header."""
+    given = [getattr(settings, role) for role in (*names.ROLES, "outlet")]
+    own = {names.name_key(name) for name in given if isinstance(name, str) and not name.isdecimal()}
+    by_position = any(str(name).isdecimal() for name in given) and not settings.wide
+    return Expected(names.known(*names.ROLES.values()) | own - {IGNORED}, header=not by_position)
+
+
+def find_roles(table: Table, settings: ReadingSettings) -> Roles:
+    """Give each role the column that the settings name, or else the one whose name ranks best."""
+    positions = {}
+    wanted = {role: getattr(settings, role) for role in names.ROLES}
+    for role, name in wanted.items():
+        if name is not None and (role in REQUIRED or str(name).lower() != IGNORED):
+            positions[role] = given_column(table, role, name)
+    if len(set(positions.values())) < len(positions):
+        raise InputError(
+            f"One column of {table.name} was given two roles. Its columns are: {table.listing()}."
+        )
+    outlet = None if settings.outlet is None else table.find(settings.outlet)
+    for role in (role for role, name in wanted.items() if name is None):
+        found = named_column(table, role, list(positions.values()), last_resort=outlet)
+        if found is not None:
+            positions[role] = found
+        elif role in REQUIRED:
+            raise _no_column(table, role)
+    if outlet is not None:
+        positions["outlet"] = outlet
+    positions |= _date_and_clock(table, positions)
+    columns = {role: table.header[position] for role, position in positions.items()}
+    urls = are_urls(table.texts(positions["item"]), named_so=names.is_one_of(columns["item"], names.URLS))
+    return Roles(table.name, positions, columns, table.named, urls)
+
+
+def given_column(table: Table, role: str, name: str | int) -> int:
+    """The position of the column that an option names."""
+    position = table.find(name)
+    if position is None:
+        raise InputError(
+            f"{table.name} has no column {name!r} (--{role}). Its columns are: {table.listing()}."
+        )
+    return position
+
+
+def named_column(table: Table, role: str, taken: list[int], last_resort: int | None = None) -> int | None:
+    """The position of the one column whose name best fits a role."""
+    avoided = taken if last_resort is None else [*taken, last_resort]
+    ranking = names.ROLES[role]
+    best = names.best_named(table.header, ranking, avoided) or names.best_named(table.header, ranking, taken)
+    if len(best) > 1:
+        raise InputError(
+            f"In {table.name}, several columns could be the {role}: {table.listing(best)}. "
+            f"Choose one with --{role}."
+        )
+    return next(iter(best), None)
+
+
+def _no_column(table: Table, role: str) -> InputError:
+    if not table.named:
+        return InputError(
+            f"{table.name} seems to have no header. Its columns are: {table.listing()}. "
+            "Give their positions, such as --user 1 --item 2 --time 3."
+        )
+    wide = ", or give --wide if each outlet has a column" if role == "item" else ""
+    return InputError(
+        f"No column of {table.name} has a usual name for the {role}. Its columns are: {table.listing()}. "
+        f"Name it with --{role}{wide}."
+    )
+
+
+def _date_and_clock(table: Table, positions: dict[str, int]) -> dict[str, int]:
+    """Some exports keep the date and the time of day in two columns."""
+    if "time" not in positions:
+        return {}
+    values = table.texts(positions["time"])
+    if values.str.contains(_CLOCK_ALONE).sum() * 2 <= len(values):
+        return {}
+    dates = names.best_named(table.header, names.TIME, list(positions.values()))
+    return {"time": dates[0], "clock": positions["time"]} if len(dates) == 1 else {}

@@ -1,0 +1,136 @@
+"""A table of any container: its header, a sample, and its rows in batches."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from mediadiet.data.account import EMPTY, HEADER, TOTALS, Account
+from mediadiet.data.cells import as_text, blank
+from mediadiet.data.names import name_key
+from mediadiet.errors import InputError
+from mediadiet.results import printable
+
+MAX_COLUMNS = 16_384  # As many as a spreadsheet has.
+SAMPLE_ROWS = 100  # Enough to see past title rows, and what each column holds.
+BATCH_ROWS = 250_000
+SHOWN_COLUMNS = 30
+SHOWN_LENGTH = 40
+TOTAL_LABELS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "totaal", "totale", "合計"}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows whose columns are called by position, "0", "1" and so on, beside a `line` that gives their place.
+
+    `read(positions, account)` yields at least those columns. Cells are text, save in Parquet and frames.
+    """
+
+    name: str
+    format: str
+    header: list[str]  # "1", "2" and so on if the table is not `named`
+    sample: pl.DataFrame
+    read: Callable[[Sequence[int], Account], Iterable[pl.DataFrame]]
+    named: bool = True
+    place: str = ""  # such as `views.csv, line`
+    separator: str = ","  # hints at the decimal mark
+    rows: int = 0  # an estimate
+
+    def __post_init__(self) -> None:
+        check_width(self.name, len(self.header))
+        object.__setattr__(self, "place", self.place or f"{self.name}, row")
+
+    def batches(self, positions: Sequence[int], account: Account) -> Iterator[pl.DataFrame]:
+        """The rows that hold data; the others go to `account`."""
+        last = None
+        for batch in self.read(positions, account):
+            rows = self._without_filler(batch, account)
+            if len(rows):
+                if last is not None:
+                    yield last
+                last = rows
+        if last is not None and _is_total(last.drop("line").row(-1)):
+            account.drop(TOTALS, self.place, last.tail(1))
+            last = last.head(-1)
+        if last is not None and len(last):
+            yield last
+
+    def whole(self, account: Account) -> pl.DataFrame:
+        """Every row and column at once."""
+        batches = list(self.batches(range(len(self.header)), account))
+        if not batches:
+            account.check(self.name, 0)
+            raise InputError(f"{self.name} has no rows. Check the export.")
+        return pl.concat(batches)
+
+    def texts(self, position: int) -> pl.Series:
+        """The sample's values of one column."""
+        values = as_text(self.sample[str(position)]).str.strip_chars()
+        return values.filter(values != "")
+
+    def find(self, wanted: str | int) -> int | None:
+        """The position of the column that a user means by a name, or by a position from 1."""
+        if isinstance(wanted, str):
+            for key in (str.strip, name_key):
+                matches = [position for position, name in enumerate(self.header) if key(name) == key(wanted)]
+                if len(matches) > 1:
+                    raise InputError(
+                        f"{self.name} has several columns called {wanted!r}: {self.listing(matches)}. "
+                        "Rename one, or give its position."
+                    )
+                if matches:
+                    return matches[0]
+        number = int(wanted) if str(wanted).strip().isdecimal() else 0
+        return number - 1 if 1 <= number <= len(self.header) else None
+
+    def listing(self, positions: Sequence[int] | None = None) -> str:
+        """Columns with their positions and sample values, for a message."""
+        positions = range(len(self.header)) if positions is None else positions
+        parts = []
+        for position in positions[:SHOWN_COLUMNS]:
+            values = self.texts(position).unique(maintain_order=True).head(2).str.head(SHOWN_LENGTH)
+            name = f" {self.header[position][:SHOWN_LENGTH]!r}" if self.named else ""
+            parts.append(f"{position + 1}{name} ({', '.join(values) or 'empty'})")
+        return printable("; ".join(parts)) + ("; ..." if len(positions) > SHOWN_COLUMNS else "")
+
+    def _without_filler(self, rows: pl.DataFrame, account: Account) -> pl.DataFrame:
+        """Drop empty rows, and the headers that joining files leaves behind."""
+        columns = rows.drop("line").get_columns()
+        tests: dict[str, Callable[[pl.Series], pl.Series]] = {EMPTY: blank}
+        if self.named and all(column.dtype == pl.String for column in columns):
+            tests[HEADER] = lambda cells: cells.fill_null("") == self.header[int(cells.name)]
+        for reason, test in tests.items():
+            hit = test(rows[columns[0].name])
+            for column in columns[1:]:
+                if not hit.any():
+                    break
+                hit &= test(rows[column.name])
+            if hit.any():
+                account.drop(reason, self.place, rows.filter(hit))
+                rows = rows.filter(~hit)
+        return rows
+
+
+def check_width(name: str, columns: int) -> None:
+    """Refuse more columns than any real table has."""
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"{name} has {columns:,} columns; the limit is {MAX_COLUMNS:,}. Write one row for each view."
+        )
+
+
+def numbered(rows: pl.DataFrame, first: int) -> pl.DataFrame:
+    """The rows with their `line`, counted from `first`."""
+    return rows.with_columns(line=pl.int_range(first, first + len(rows)))
+
+
+def text_frame(rows: Sequence[Sequence[str | None]], width: int) -> pl.DataFrame:
+    """Rows of text, cut or padded to `width`."""
+    padded = [[*row[:width], *[None] * (width - len(row))] for row in rows]
+    return pl.DataFrame(padded, schema={str(position): pl.String for position in range(width)}, orient="row")
+
+
+def _is_total(row: Sequence[object]) -> bool:
+    """A label such as `Total`, and then only numbers."""
+    label, *rest = [text for cell in row if cell is not None and (text := str(cell).strip())]
+    return name_key(label) in TOTAL_LABELS and all(set(cell) <= set("0123456789.,+-eE%' ") for cell in rest)

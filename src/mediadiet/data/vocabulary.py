@@ -1,0 +1,82 @@
+"""Ids become integers as they stream past."""
+
+import numpy as np
+import polars as pl
+
+from mediadiet.arrays import Hashes, Ints
+
+FIRST_SLOTS = 1 << 12
+SLOTS_PER_ID = 3  # So sparse that most ids are found in the first slot tried.
+
+
+class Vocabulary:
+    """Numbers ids in the order met.
+
+    This is a hash table probed a whole batch at a time, which lets the processor overlap its cache misses;
+    with many users that is several times as fast as a Categorical. Ids are told apart by 64 bits of hash, so
+    the chance that any two of a million are confused is 3 in 100 million.
+    """
+
+    def __init__(self) -> None:
+        self._texts = [pl.Series(dtype=pl.String)]
+        self._size = 0
+        self._hashes: Hashes = np.zeros(FIRST_SLOTS, np.uint64)  # 0 marks a free slot
+        self._codes = np.zeros(FIRST_SLOTS, np.int32)
+
+    def encode(self, ids: pl.Series) -> Ints:
+        """The code of each id, none of which is null."""
+        hashes = np.maximum(ids.hash().to_numpy(), np.uint64(1))
+        slots, absent = self._probe(hashes)
+        codes = self._codes.take(slots)
+        if len(absent):
+            new, first, inverse = np.unique(hashes[absent], return_index=True, return_inverse=True)
+            codes[absent] = self._size + inverse
+            # A gathered string would keep its whole batch in memory; adding to it makes a copy.
+            self._texts.append((ids.gather(absent[first]) + "").rename(""))
+            self._add(new)
+        return codes
+
+    @property
+    def ids(self) -> pl.Series:
+        """The id of each code."""
+        return pl.concat(self._texts, rechunk=True)
+
+    def _probe(self, hashes: Hashes) -> tuple[Ints, Ints]:
+        """The slot that holds each hash or is free for it, and which hashes are not held."""
+        mask = len(self._hashes) - 1
+        slots = hashes.view(np.int64) & mask
+        pending = np.flatnonzero(self._hashes.take(slots) != hashes)
+        absent = [pending[:0]]
+        while len(pending):
+            free = self._hashes[slots[pending]] == 0
+            absent.append(pending[free])
+            pending = pending[~free]
+            slots[pending] = (slots[pending] + 1) & mask
+            pending = pending[self._hashes[slots[pending]] != hashes[pending]]
+        return slots, np.concatenate(absent)
+
+    def _add(self, hashes: Hashes) -> None:
+        codes = np.arange(self._size, self._size + len(hashes), dtype=np.int32)
+        self._size += len(hashes)
+        if self._size * SLOTS_PER_ID > len(self._hashes):
+            held = self._hashes != 0
+            hashes, codes = np.r_[self._hashes[held], hashes], np.r_[self._codes[held], codes]
+            slots = 1 << (self._size * SLOTS_PER_ID).bit_length()
+            self._hashes, self._codes = np.zeros(slots, np.uint64), np.zeros(slots, np.int32)
+        while len(hashes):
+            where, _ = self._probe(hashes)
+            self._hashes[where] = hashes  # Where several want one slot, one wins and the rest try again.
+            won = self._hashes[where] == hashes
+            self._codes[where[won]] = codes[won]
+            hashes, codes = hashes[~won], codes[~won]
+
+
+def merged(codes: Ints, names: pl.Series) -> tuple[Ints, pl.Series]:
+    """Codes into `names`, which may repeat, as codes into its distinct values in sorted order.
+
+    A null name becomes the code -1.
+    """
+    position = (names.rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy()
+    example = np.empty(position.max(initial=-1) + 1, np.int64)
+    example[position[position >= 0]] = np.flatnonzero(position >= 0)
+    return position[codes], names.gather(example)
