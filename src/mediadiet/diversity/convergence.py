@@ -6,7 +6,7 @@ import numpy as np
 
 from mediadiet.arrays import Bools, Floats, Ints
 from mediadiet.diversity.blocks import Views, incidence
-from mediadiet.diversity.statistics import Mean
+from mediadiet.diversity.statistics import UNKNOWN, Mean
 from mediadiet.inference.intervals import Estimate
 
 MIN_LASTING = 0.2  # of the views in start blocks and in end blocks; fewer do not speak for the rest
@@ -42,7 +42,7 @@ def measure_convergence(views: Views, start: Ints, end: Ints) -> Convergence:
     with np.errstate(divide="ignore", invalid="ignore"):
         logs = np.log(_coincidence(views.item[end], lasting) / _coincidence(views.item[start], lasting))
     if not np.isfinite(logs).all():
-        return Convergence(Mean(np.nan, np.nan, np.nan), float(share))
+        return Convergence(UNKNOWN, float(share))
     return Convergence(
         Mean(float(logs[0]), float(np.sqrt((users - 1) * logs[1:].var())), users - 1), float(share)
     )

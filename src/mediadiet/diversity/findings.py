@@ -6,7 +6,7 @@ import polars as pl
 
 from mediadiet.diversity.spaces import APD, CDE
 from mediadiet.diversity.tables import MEASURES
-from mediadiet.diversity.verdict import Evidence
+from mediadiet.diversity.verdict import NEAR_CUTOFF, Evidence
 from mediadiet.inference.intervals import Estimate
 from mediadiet.results import counted, p_text
 from mediadiet.settings.base import SIGNIFICANCE
@@ -38,7 +38,7 @@ def describe_change(evidence: Evidence, tables: dict[str, pl.DataFrame], users: 
     apd, cde = rows = tables["changes"].to_dicts()
     headline = HEADLINES[evidence.verdict].format(mixture=_mixture(apd, tables["scales"]))
     if evidence.near_cutoff:
-        headline += " This is near the cut-off: another seed or sample could change the verdict."
+        headline += f" {NEAR_CUTOFF}"
     sentences = [headline, *_convergence(evidence)]
     if apd["own_low"] is not None:
         sentences.append(

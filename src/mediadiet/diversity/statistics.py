@@ -56,9 +56,12 @@ class Mean:
         return Estimate.from_error(self.value, self.error, self.freedom)
 
 
-def critical_t(level: float, users: int) -> float:
+UNKNOWN = Mean(np.nan, np.nan, np.nan)
+
+
+def critical_t(level: float, freedom: float) -> float:
     """The t that a single two-sided test of this level must exceed."""
-    return float(stdtrit(users - 1, 1 - level / 2)) if users > 1 else np.nan
+    return float(stdtrit(freedom, 1 - level / 2)) if freedom > 0 else np.nan
 
 
 def simultaneous_t(values: Floats, level: float, rng: np.random.Generator) -> float:
@@ -68,9 +71,9 @@ def simultaneous_t(values: Floats, level: float, rng: np.random.Generator) -> fl
     """
     varied = values[:, values.std(axis=0) > ROUNDING] if len(values) else values
     if len(varied) < 2 or varied.shape[1] < 2:
-        return critical_t(level, len(values))
+        return critical_t(level, len(values) - 1)
     draws = rng.multivariate_normal(
         np.zeros(varied.shape[1]), np.corrcoef(varied.T), BAND_DRAWS, check_valid="ignore", method="eigh"
     )
     largest = np.quantile(np.abs(draws).max(axis=1), 1 - level)
-    return critical_t(min(2 * ndtr(-largest), level), len(values))
+    return critical_t(min(2 * ndtr(-largest), level), len(values) - 1)

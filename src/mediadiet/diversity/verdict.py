@@ -27,6 +27,8 @@ CONVERGING_RATIO = 1.5  # Worlds without a push stay within 1.1; pushing 40% of 
 NEAR_ERRORS = 1.0  # A result is near the cut-off if moving it by this many standard errors changes it,
 NEAR_EFFECT = 0.03  # or by this much in d, which another embedding can do however many users there are.
 
+NEAR_CUTOFF = "This is near the cut-off: another seed or sample could change the verdict."
+
 Obstacle: TypeAlias = Literal["users", "vectors", "offer", "size", "rarity", "tree", "fold", "doubt"]
 
 
@@ -57,7 +59,7 @@ class Evidence:
         users = len(self.split.user)
         if users < VERDICT_USERS:
             return "users"
-        least_t = critical_t(SIGNIFICANCE, users) if measure <= CDE else self._scales_t
+        least_t = critical_t(SIGNIFICANCE, users - 1) if measure <= CDE else self._scales_t
         least_t += slack * NEAR_ERRORS
         margin = slack * max(NEAR_ERRORS / users**0.5, NEAR_EFFECT)
 
@@ -100,7 +102,7 @@ class Evidence:
         if not self.convergence.measurable or rise.freedom + 1 < VERDICT_USERS:
             return False
         value = rise.value - slack * NEAR_ERRORS * rise.error
-        significant = value > critical_t(SIGNIFICANCE, int(rise.freedom) + 1) * rise.error
+        significant = value > critical_t(SIGNIFICANCE, rise.freedom) * rise.error
         return bool(significant and value >= np.log(CONVERGING_RATIO))
 
     def _verdict(self, slack: int) -> str:
