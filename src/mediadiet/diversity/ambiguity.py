@@ -17,7 +17,7 @@ from mediadiet.diversity.tables import binned, frame, with_interval
 from mediadiet.diversity.verdict import NEAR_CUTOFF, NEAR_ERRORS
 from mediadiet.errors import InputError, TooLittleData
 from mediadiet.execution import progress, serial_algebra
-from mediadiet.results import Result, counted, p_text, plain
+from mediadiet.results import Result, p_text, plain
 from mediadiet.settings.base import MIN_NAMED_REACH, SIGNIFICANCE, accepts
 from mediadiet.settings.diversity import PRESETS, AmbiguitySettings
 
@@ -25,6 +25,12 @@ MIN_USERS = 4  # Welch's test needs two in each group.
 LISTED_ITEMS = 20
 SPANNED_SHARE = 0.1  # An item is said to span the clusters that hold this much of it,
 SPANNED_CLUSTERS = 4  # up to this many.
+HEADLINES = {
+    "associated": "Meeting items that span several clusters is associated with a wider diet later on. "
+    "That does not show that the items are the cause.",
+    "no evidence": "There is no evidence that meeting items that span several clusters goes with a wider "
+    "diet later on.",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,7 +74,9 @@ class Ambiguity(Result):
             "near_cutoff": self._near_cutoff,
             "effect": self.effect.interval.summary,
             "effect_p": self.effect.p,
-            **{"high_group": high["change"], "low_group": low["change"], "p": self.gap.p},
+            "high_group": high["change"],
+            "low_group": low["change"],
+            "p": self.gap.p,
             "group_size": high["users"],
             "users": len(self.per_user),
             "fuzziness": self.fuzzy and self.fuzzy.fuzziness,
@@ -78,12 +86,7 @@ class Ambiguity(Result):
 
     @property
     def findings(self) -> list[str]:
-        sentences = [
-            "Meeting items that span several clusters is associated with a wider diet later on. "
-            "That does not show that the items are the cause."
-            if self.verdict == "associated"
-            else "There is no evidence that meeting items that span several clusters goes with a wider diet later on."
-        ]
+        sentences = [HEADLINES[self.verdict]]
         if self._near_cutoff:
             sentences[0] += f" {NEAR_CUTOFF}"
         if np.isnan(self.effect.value):
@@ -92,8 +95,8 @@ class Ambiguity(Result):
             )
         else:
             sentences.append(
-                "Among users with like early habits, the later spread over clusters (CDE) of the third who met "
-                f"the most ambiguous items differs from that of the third who met the least by "
+                "Among users with like early habits, the later spread over clusters (CDE) of the third who "
+                "met the most ambiguous items differs from that of the third who met the least by "
                 f"{self.effect.interval:+.3f}, {p_text(self.effect.p)}."
             )
         return sentences + self._paper_findings()
@@ -120,14 +123,14 @@ class Ambiguity(Result):
             ]
         high, low = self.frames["ambiguity_groups"].to_dicts()
         sentences = [
-            f"By the paper's method, CDE changes by {high['change']:+.3f} for the {counted(high['users'], 'user')} "
+            f"By the paper's method, CDE changes by {high['change']:+.3f} for the {high['users']:,} users "
             f"who met the most ambiguous items and by {low['change']:+.3f} for those who met the least "
             f"({p_text(self.gap.p)})."
         ]
         if (self.gap.p < SIGNIFICANCE and self.gap.value > 0) != (self.verdict == "associated"):
             sentences.append(
-                "The two disagree because that method rests on two blocks alone, and allows neither for users' "
-                "activity nor for those who meet such items because they are already widening."
+                "The two disagree because that method rests on two blocks alone, and allows neither for "
+                "users' activity nor for those who meet such items because they are already widening."
             )
         return sentences
 

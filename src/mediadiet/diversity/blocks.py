@@ -24,10 +24,10 @@ class Views:
         return replace(self, **parts)
 
     def blocks(self, *, backwards: bool = False) -> Ints:
-        """The rows of every whole block, one block a line, filled from the start of each history or its end."""
+        """The rows of every whole block, one block a line, filled from either end of each history."""
         from mediadiet.diversity.block_kernels import fill_blocks
 
-        rows = np.flatnonzero(self.counted)[:: -1 if backwards else 1].astype(np.int32)
+        rows: Ints = np.flatnonzero(self.counted)[:: -1 if backwards else 1].astype(np.int32)
         if len(rows):
             rows = fill_blocks(rows, self.user, self.item, self.block_size, self.count_repeats)
         blocks = rows.reshape(-1, self.block_size)

@@ -32,10 +32,11 @@ from mediadiet.settings.embedding import EmbeddingSettings
 def measure_change(
     log: Any, *, vectors: Any = None, items: Any = None, users: Any = None, **options: Any
 ) -> Change:
-    """Compare the diversity of each user's first and last block of items, and say whose doing the change is.
+    """Compare the diversity of each user's first and last block, and say whose doing the change is.
 
     Item vectors are learned from the log unless `vectors` (a `Vectors`, a file or a frame) or `category`
-    gives the items' likeness. `items` and `users` are tables with titles, categories, joining dates and groups.
+    says how alike items are. `items` is a table with titles and categories, and `users` one with joining
+    dates and groups.
     """
     settings, embedding = DiversitySettings.pick(options), EmbeddingSettings.pick(options)
     log = read_log(log, items=items, users=users)
@@ -83,7 +84,7 @@ def _place_items(
         measured = histories.among(reach > 0, "a vector", "Lower --min-items.")
     else:
         values, reach = _aligned(vectors, log), log.reach
-        measured = histories.among(values.any(axis=1), "a vector", "Check the ids in --vectors.")
+        measured = histories.among(np.asarray(values.any(axis=1)), "a vector", "Check the ids in --vectors.")
     with progress("Clustering items"):
         space = VectorSpace.of(values, reach, settings, ward=vectors is not None)
     return measured, space, learned if vectors is None else vectors

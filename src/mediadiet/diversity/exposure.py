@@ -71,7 +71,7 @@ def _averaging(owner: Ints) -> Sparse:
 
 
 def _describe_taste(shares: Sparse) -> Floats:
-    """From users' shares of views by cluster: their entropy, the highest, and those of the largest clusters."""
+    """From users' shares of views by cluster: their entropy, the highest, and the largest clusters'."""
     terms = shares.copy()
     terms.data = entr(terms.data)
     largest = np.argsort(-shares.sum(axis=0), kind="stable")[:TASTE_CLUSTERS]

@@ -4,9 +4,8 @@ from typing import Any
 
 import polars as pl
 
-from mediadiet.diversity.spaces import APD, CDE
-from mediadiet.diversity.tables import MEASURES
-from mediadiet.diversity.verdict import NEAR_CUTOFF, Evidence
+from mediadiet.diversity.tables import DIRECTIONS, MEASURES
+from mediadiet.diversity.verdict import NEAR_CUTOFF, Evidence, Obstacle
 from mediadiet.inference.intervals import Estimate
 from mediadiet.results import counted, p_text
 from mediadiet.settings.base import SIGNIFICANCE
@@ -19,17 +18,19 @@ HEADLINES = {
     "converging": "Users are converging on the same content.",
     "no evidence": "There is no evidence that users' diets are narrowing or widening.",
 }
-OBSTACLES = {
+OBSTACLES: dict[Obstacle | None, str] = {
     "users": f"fewer than {VERDICT_USERS} users could be checked against the offer",
-    "vectors": "it is not found with vectors trained on other users",
-    "offer": "the changing offer explains {share}",
-    "size": "users' own part is too small to matter (d = {own_d:+.2f})",
+    "change": "it is not found with vectors trained on other users",
+    "offer": "too little of it is left once the changing offer is allowed for",
+    "size": "it is too small to matter",
     "rarity": "it fades when users are compared with others on equally popular items",
     "tree": "it does not survive another way of clustering the items",
     "fold": "it is not found in both halves of the users",
-    "doubt": "the offer, or the popularity of what users chose, moved too much to trust an own part of this size",
-    None: "a shift to the same content can pass for widening",
+    "doubt": "it is too small to trust where the offer, or the popularity of what users chose, moved so much",
+    None: "a shift to the same content can pass for it",
 }
+OTHERS_MOVED = "users' own blocks do not clearly change that way, so it may be the others who moved"
+MOST = 0.5  # Where the offer explains more than this share of a change, that is the reason to give.
 SHOWN_GROUPS = 5  # Further comparisons are left to the table.
 
 
@@ -42,9 +43,10 @@ def describe_change(evidence: Evidence, tables: dict[str, pl.DataFrame], users: 
     sentences = [headline, *_convergence(evidence)]
     if apd["own_low"] is not None:
         sentences.append(
-            f"From their first block of {evidence.settings.block_size} items to their last, users' own change is "
-            f"{_estimate(apd, 'own'):+.3f} in the distance between items (APD, d = {apd['own_d']:+.2f}) and "
-            f"{_estimate(cde, 'own'):+.3f} in the spread over clusters (CDE, d = {cde['own_d']:+.2f})."
+            f"From their first block of {evidence.settings.block_size} items to their last, users' own part "
+            f"of the change is {_estimate(apd, 'own'):+.3f} in the distance between items "
+            f"(APD{_effect(apd)}) and {_estimate(cde, 'own'):+.3f} in the spread over clusters "
+            f"(CDE{_effect(cde)})."
         )
     paper = " and ".join(
         f"{row['measure'].upper()} goes from {row['start']:.3f} to {row['end']:.3f} ({p_text(row['p'])})"
@@ -57,6 +59,10 @@ def describe_change(evidence: Evidence, tables: dict[str, pl.DataFrame], users: 
 
 def _estimate(row: dict[str, Any], name: str) -> Estimate:
     return Estimate(row[name], row[f"{name}_low"], row[f"{name}_high"])
+
+
+def _effect(row: dict[str, Any]) -> str:
+    return "" if row["own_d"] is None else f", effect size d = {row['own_d']:+.2f}"
 
 
 def _mixture(apd: dict[str, Any], scales: pl.DataFrame) -> str:
@@ -79,30 +85,31 @@ def _convergence(evidence: Evidence) -> list[str]:
 
 
 def _disagreement(row: dict[str, Any], evidence: Evidence) -> str | None:
-    measure, name, sign = MEASURES[row["measure"]], row["measure"].upper(), 1 if row["change"] > 0 else -1
-    if row["p"] >= SIGNIFICANCE:
-        hidden = evidence.direction(measure) and evidence.verdict != "converging"
-        return (
-            f"That method misses the {row['direction']} in {name}, which other users' vectors show."
-            if hidden
-            else None
-        )
-    obstacle = evidence.obstacle(measure, sign)
-    other = evidence.direction(CDE if measure == APD else APD)
-    agrees = evidence.verdict == ("widening" if sign > 0 else "narrowing") and sign in (
-        other,
-        evidence.direction(measure),
-    )
-    if agrees or (obstacle is None and evidence.verdict != "converging"):
-        return None
-    share = (row["supply"] or 0) / (row["held_out"] or 1)
-    explained = (
-        "all of it" if share >= 1 else f"{share:.0%} of it" if share > 0.5 else "enough of it to leave doubt"
-    )
-    reason = OBSTACLES[obstacle].format(share=explained, own_d=row["own_d"] or 0)
-    if obstacle in ("size", "rarity", "tree", "fold", "doubt") and share > 0.5:
-        reason = f"the changing offer explains {explained}, and the rest does not stand up to the checks"
-    return f"That method would call the change in {name} {'widening' if sign > 0 else 'narrowing'}, but {reason}."
+    """Why a significant figure is not the verdict, or why the paper's figure misses it."""
+    name, paper, own = row["measure"].upper(), _sign(row["change"], row["p"]), _sign(row["own"], row["own_p"])
+    counts = row["direction"] != "none" and evidence.verdict in (row["direction"], "mixed")
+    if paper and DIRECTIONS[paper] != evidence.verdict and not (counts and paper == own):
+        reason = _reason(row, evidence.obstacle(MEASURES[row["measure"]], paper))
+        return f"That method would call the change in {name} {DIRECTIONS[paper]}, but {reason}."
+    if counts and not paper:
+        return f"That method misses the {row['direction']} in {name}, which other users' vectors show."
+    if own and not paper and evidence.verdict == "no evidence":
+        obstacle = evidence.obstacle(MEASURES[row["measure"]], own)
+        reason = OTHERS_MOVED if obstacle == "change" else _reason(row, obstacle)
+        return f"The own part in {name} is not counted as {DIRECTIONS[own]}, because {reason}."
+    return None
+
+
+def _sign(value: float | None, p: float | None) -> int:
+    """The sign of a significant value, or else 0."""
+    return 0 if value is None or p is None or p >= SIGNIFICANCE else 1 if value > 0 else -1
+
+
+def _reason(row: dict[str, Any], obstacle: Obstacle | None) -> str:
+    share = row["supply"] / row["held_out"] if row["held_out"] else 0
+    if obstacle not in ("users", "change") and share > MOST:
+        return "the changing offer explains " + ("all of it" if share >= 1 else f"{share:.0%} of it")
+    return OBSTACLES[obstacle]
 
 
 def _groups(groups: pl.DataFrame) -> list[str]:

@@ -154,18 +154,15 @@ def _user_rules(
 def _joining_days(log: Log, everyone: Log, settings: DiversitySettings) -> Ints:
     """For the users of `log`, the day in the users table, or else that of their first view of any length."""
     rows = pl.DataFrame({"user": everyone.user, "time": everyone.time})
-    first = everyone.days(rows.group_by("user").min().sort("user")["time"].to_numpy())
+    first: Ints = everyone.days(rows.group_by("user").min().sort("user")["time"].to_numpy())
     first = first[everyone.users.search_sorted(log.users).to_numpy()]
-    if log.user_table is None:
-        if settings.joined:
-            raise InputError("--joined names a column of the users table. Give that table with --users.")
-        return first
-    present = {name.lower() for name in log.user_table.columns}
-    column = settings.joined or next((name for name in JOINING_COLUMNS if name in present), None)
-    if column is None:
-        return first
-    listed = log.user_table.times(column, log.users, log.timezone).dt.date().to_physical()
-    return listed.fill_null(pl.Series(first)).to_numpy()
+    table = log.user_table
+    if table is None and settings.joined:
+        raise InputError("--joined names a column of the users table. Give that table with --users.")
+    if table is not None and (column := settings.joined or next(filter(table.has, JOINING_COLUMNS), None)):
+        listed = table.times(column, log.users, log.timezone).dt.date().to_physical()
+        first = listed.fill_null(pl.Series(first)).to_numpy()
+    return first
 
 
 def _skip_items(views: Views, items: int, users: int) -> Views:

@@ -59,10 +59,8 @@ def split_change(views: Views, space: Space, reach: Ints, rng: np.random.Generat
     octave = np.log2(reach.clip(1)).astype(np.int8)
 
     def redrawn(blocks: Ints, among: Periods, redraws: int, scales: bool) -> Floats:
-        draws = (
-            space.measure(redraw_blocks(views, among, blocks, rng), scales=scales) for _ in range(redraws)
-        )
-        return np.asarray(sum(draws)) / redraws
+        items = (redraw_blocks(views, among, blocks, rng) for _ in range(redraws))
+        return np.asarray(sum(space.measure(drawn, scales=scales) for drawn in items) / redraws)
 
     def redrawn_change(among: Periods) -> Floats:
         return redrawn(end, among, END_REDRAWS, True) - redrawn(start, among, END_REDRAWS, True)

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from mediadiet.arrays import Ints
+from mediadiet.data.log import MICROSECONDS_A_DAY
 from mediadiet.diversity.findings import describe_change
 from mediadiet.diversity.histories import Histories
 from mediadiet.diversity.spaces import Space
@@ -82,11 +84,7 @@ class Change(Result):
             "needed_effect": {"narrowing": evidence.needed_effect(-1), "widening": evidence.needed_effect(1)},
             "held_out_users": len(evidence.split.user),
             "redraw_seconds": spans.mean() if len(spans) else None,
-            "basis": "categories"
-            if self.vectors is None
-            else "learned vectors"
-            if self.embedding
-            else "given vectors",
+            "basis": self._basis,
             "items": len(self.frames["items"]),
             "covered_share": self._covered_share,
             "clusters": len(self.frames["clusters"]),
@@ -102,24 +100,38 @@ class Change(Result):
     @property
     def warnings(self) -> list[str]:
         convergence, largest = self.evidence.convergence, self.frames["clusters"]["share"][0]
-        time, window = self.histories.views.time, self.evidence.split.spans.max(initial=0)
-        warnings = {
-            f"Items on offer both early and late hold only {convergence.lasting_share:.0%} of the views, so a "
-            "change of offer cannot be told from a shift that all users share.": convergence.turned_over,
-            f"One cluster holds {largest:.0%} of the views, so CDE sees little of users' diets.": (
-                largest > DOMINANT_SHARE
-            ),
-            f"Only {self._covered_share:.0%} of the views are of items with a vector or category; the rest are "
-            "left out.": self._covered_share < COVERED_SHARE,
-            f"The log is sparse: the offer is judged from windows of about {counted(window / 86_400, 'day')}, "
-            "and faster changes in it go unseen.": window
-            > max(WIDE_WINDOW * (time.max() - time.min()) / 1e6, 86_400),
-            "The vectors are used as given. If they were learned from this log they have seen the users that "
-            "they measure; leave out --vectors to have each user measured with vectors trained on others.": (
-                self.vectors is not None and self.embedding is None
-            ),
-        }
-        return [text for text, applies in warnings.items() if applies]
+        window = self.evidence.split.spans.max(initial=0) * 1e6 / MICROSECONDS_A_DAY
+        days = np.ptp(self.histories.views.time) / MICROSECONDS_A_DAY
+        warnings = []
+        if convergence.turned_over:
+            warnings.append(
+                f"Items on offer both early and late hold only {convergence.lasting_share:.0%} of the views, "
+                "so a change of offer cannot be told from a shift that all users share."
+            )
+        if largest > DOMINANT_SHARE:
+            warnings.append(f"One cluster holds {largest:.0%} of the views, so CDE sees little of the diets.")
+        if self._covered_share < COVERED_SHARE:
+            warnings.append(
+                f"Only {self._covered_share:.0%} of the views are of items with a vector or category; "
+                "the rest are left out."
+            )
+        if window > max(WIDE_WINDOW * days, 1):
+            warnings.append(
+                f"The log is sparse: the offer is judged from windows of about {counted(window, 'day')}, "
+                "and faster changes in it go unseen."
+            )
+        if self._basis == "given vectors":
+            warnings.append(
+                "The vectors are used as given. If they were learned from this log, they have seen the users "
+                "that they measure: leave out --vectors to measure each user with vectors trained on others."
+            )
+        return warnings
+
+    @property
+    def _basis(self) -> str:
+        if self.vectors is None:
+            return "categories"
+        return "given vectors" if self.embedding is None else "learned vectors"
 
     @property
     def _covered_share(self) -> float:

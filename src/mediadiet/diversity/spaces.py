@@ -45,7 +45,7 @@ class VectorSpace:
     def of(cls, values: Floats, reach: Ints, settings: DiversitySettings, *, ward: bool) -> Self:
         """From a vector for each item, zeros where it has none; at least one item has one."""
         units = unit_rows(values.astype(np.float64))
-        known = units.any(axis=1)
+        known = np.asarray(units.any(axis=1))
         core = _core_items(np.where(known, reach, 0), settings)
         rare = np.setdiff1d(np.flatnonzero(known), core, assume_unique=True)
         scales = (settings.clusters, *(scale for scale in SCALES if scale != settings.clusters))
@@ -118,11 +118,11 @@ def _pairwise_distance(blocks: Ints, units: Floats | Sparse) -> Floats:
     for first in range(0, len(blocks), CHUNK):
         sums = incidence(blocks[first : first + CHUNK], units.shape[0]) @ units
         squares[first : first + CHUNK] = (sums * sums).sum(axis=1)
-    return (size**2 - squares) / (size * (size - 1))
+    return np.asarray((size**2 - squares) / (size * (size - 1)))
 
 
 def _tidy(measures: Floats) -> Floats:
-    return measures.round(DECIMALS).clip(0) + 0.0  # Adding turns -0.0 into 0.0.
+    return np.asarray(np.abs(measures.round(DECIMALS).clip(0)))  # Rounding can leave -0.0.
 
 
 def _core_items(reach: Ints, settings: DiversitySettings) -> Ints:

@@ -22,7 +22,8 @@ PATH_SHARE = 0.05  # A trajectory ends where fewer than this share of its users 
 
 def frame(rows: list[dict[str, object]], schema: pl.Schema | None = None) -> pl.DataFrame:
     """Rows as a table, with null for what could not be computed."""
-    return pl.DataFrame(rows, schema, infer_schema_length=None).fill_nan(None)
+    table = pl.DataFrame(rows, schema, infer_schema_length=None)
+    return table.with_columns(pl.when((number := pl.col(pl.Float64)).is_finite()).then(number))
 
 
 def with_interval(name: str, mean: Mean) -> dict[str, float]:
@@ -48,12 +49,15 @@ def changes_table(start: Floats, end: Floats, evidence: Evidence) -> pl.DataFram
                 "start": start[:, column].mean(),
                 "end": end[:, column].mean(),
                 **with_interval("change", paper),
-                **{"t": paper.t, "p": paper.p, "d": paper.d},
+                "t": paper.t,
+                "p": paper.p,
+                "d": paper.d,
                 **with_interval("held_out", Mean.of(split.change[:, column])),
                 **with_interval("supply", supply := Mean.of(split.supply[:, column])),
                 "supply_d": supply.d,
                 **with_interval("own", own),
-                **{"own_p": own.p, "own_d": own.d},
+                "own_p": own.p,
+                "own_d": own.d,
                 "own_matched": Mean.of(split.change[:, column] - split.matched[:, column]).value,
                 "direction": DIRECTIONS[evidence.direction(column)],
             }
@@ -108,7 +112,9 @@ def trajectories_table(split: Split) -> pl.DataFrame:
         here = np.flatnonzero(split.block == block)
         rows += [
             {
-                **{"measure": name, "block": block + 1, "users": len(here)},
+                "measure": name,
+                "block": block + 1,
+                "users": len(here),
                 **with_interval("diversity", Mean.of(split.diversity[here, column])),
                 "offer": split.offer[here, column].mean(),
                 **with_interval("own", Mean.of(own[here, column])),
@@ -121,7 +127,7 @@ def trajectories_table(split: Split) -> pl.DataFrame:
 
 
 def content_tables(log: Log, space: Space) -> tuple[pl.DataFrame, pl.DataFrame, Ints]:
-    """The clusters by share of views, the known items, and the number that each of the space's clusters got."""
+    """The clusters by share of views, the known items, and the number given to each of the space's."""
     views = log.visits.sum(axis=0)
     shares = space.shares
     totals = views @ shares

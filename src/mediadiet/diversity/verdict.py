@@ -29,7 +29,7 @@ NEAR_EFFECT = 0.03  # or by this much in d, which another embedding can do howev
 
 NEAR_CUTOFF = "This is near the cut-off: another seed or sample could change the verdict."
 
-Obstacle: TypeAlias = Literal["users", "vectors", "offer", "size", "rarity", "tree", "fold", "doubt"]
+Obstacle: TypeAlias = Literal["users", "change", "offer", "size", "rarity", "tree", "fold", "doubt"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class Evidence:
         (change, own, matched), every = trees[0], [mean for tree in trees for mean in tree]
         folds = [self.split.own[self.fold == fold, measure].sum() for fold in range(FOLDS)]
         conditions: dict[Obstacle, bool] = {
-            "vectors": holds([change], -np.inf),
+            "change": holds([change], -np.inf),
             "offer": holds([own], -np.inf),
             "size": holds([change, own], self.settings.min_effect),
             "rarity": holds([matched], self.settings.min_effect),
@@ -81,13 +81,13 @@ class Evidence:
         return next((name for name, met in conditions.items() if not met), None)
 
     def needed_effect(self, sign: int) -> float:
-        """The paired d that a direction needs: more where the offer moved, and for widening where users converge."""
+        """The d that a direction needs: more if the offer moved, and for widening if users converge."""
         shared = max(self.convergence.log_ratio.value, 0) if sign > 0 and self.convergence.measurable else 0
         return self.settings.min_effect + OFFER_DOUBT * self.offer_move + shared
 
     @cached_property
     def offer_move(self) -> float:
-        """The largest mean change of the redrawn blocks in APD or CDE, in standard deviations of the own part."""
+        """The redrawn blocks' largest mean change in APD or CDE, in standard deviations of the own part."""
         if len(self.split.user) < VERDICT_USERS:
             return np.nan
         columns = [APD, *self._columns(CDE)]

@@ -10,7 +10,8 @@ from mediadiet.compiling import kernel
 def cut_periods(user: Ints, time: Ints, enough: int) -> tuple[Ints, Ints]:
     """The period of each view, and where each period ends. Views come in order of time.
 
-    A period closes at the first change of time after it has `enough` users. A short last one joins the one before.
+    A period closes at the first change of time after it has `enough` users. A short last one joins
+    the one before.
     """
     period = np.empty(len(user), np.int32)
     ends = np.empty(len(user) // enough + 1, np.int64)

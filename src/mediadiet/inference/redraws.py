@@ -66,7 +66,7 @@ class Periods:
     def redraw(self, rng: np.random.Generator, views: Ints | None = None) -> Ints:
         """For each of these rows (all by default), the row of another user's view in the same period.
 
-        `log.item[periods.redraw(rng)]` are the items of a redrawn log. A user alone in a period gets their own.
+        `log.item[periods.redraw(rng)]` are the items of a redrawn log. A lone user gets their own.
         """
         own = self.stay if views is None else self.stay[views]
         period = self.period[own]

@@ -45,7 +45,7 @@ class DiversitySettings(RunSettings):
     drop_joining_day: bool = setting(False, "Leave out each user's views up to the end of their joining day.")
     skip_items: int | None = setting(
         None,
-        f"Items to leave out at the start of a history; by default {PAPER_SKIP}, or 0 if few users have room.",
+        f"First items of a history to leave out; by default {PAPER_SKIP}, or 0 if few users have room.",
         low=0,
     )
     block_size: int = setting(10, "Items in a block.", low=2, high=1000)
@@ -87,7 +87,7 @@ class AmbiguitySettings(Settings):
 
     fuzziness: float | None = setting(
         None,
-        f"Exponent of fuzzy c-means; by default the largest up to {PAPER_FUZZINESS} that keeps centres apart.",
+        f"Exponent of fuzzy c-means; by default {PAPER_FUZZINESS}, or less if that would merge centres.",
         low=1.001,
         high=10,
     )

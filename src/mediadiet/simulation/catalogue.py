@@ -63,7 +63,7 @@ class Catalogue:
         )
 
     def pick(self, shelf: Ints, day: Floats, rng: np.random.Generator) -> Ints:
-        """An item on offer on each shelf and day, by popularity; from an empty shelf, the last one it held."""
+        """An item on offer on each shelf and day, by popularity; from an empty shelf, its last one."""
         picked = np.empty(len(shelf), np.int32)
         for number, items in enumerate(self.shelves):
             asked = np.flatnonzero(shelf == number)

@@ -121,7 +121,7 @@ def _invent_people(settings: HistorySettings, rng: np.random.Generator) -> _Peop
 def _watch(
     people: _People, catalogue: Catalogue, settings: HistorySettings, rng: np.random.Generator
 ) -> tuple[pl.DataFrame, Bools]:
-    """Everyone's first sitting, then everyone's second, and so on, since a special changes what follows it."""
+    """Everyone's first sitting, then everyone's second, and so on: a special changes what follows it."""
     met, today, parts = np.zeros(len(people.genre), bool), people.joined.copy(), []
     for turn in range(people.sittings.max()):
         sitters = np.flatnonzero(people.sittings > turn)
