@@ -15,6 +15,7 @@ _HOMES = {
     "Communities": "communities.result",
     "find_communities": "communities.find",
     "score_partition": "communities.scores",
+    "inspect_log": "data.inspection",
     "Log": "data.log",
     "read_log": "data.reader",
     "Ambiguity": "diversity.ambiguity",
@@ -29,6 +30,7 @@ _HOMES = {
     "Network": "network.network",
     "read_overlap": "network.aggregate",
     "build_network": "network.build",
+    "save_benchmark": "report.saving",
     "simulate_audience": "simulation.audience",
     "simulate_history": "simulation.history",
 }

@@ -1,1 +1,181 @@
 """One call that answers every question the data supports."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import polars as pl
+
+from mediadiet.communities.find import find_communities
+from mediadiet.communities.result import Communities
+from mediadiet.data.log import Log
+from mediadiet.data.reader import read_log
+from mediadiet.diversity.ambiguity import Ambiguity, measure_ambiguity
+from mediadiet.diversity.change import measure_change
+from mediadiet.diversity.result import Change
+from mediadiet.errors import InputError, TooLittleData
+from mediadiet.execution import require_cluster
+from mediadiet.network.build import build_network
+from mediadiet.network.network import Network
+from mediadiet.report.folder import result_folder
+from mediadiet.report.saving import summary_head, write_analysis
+from mediadiet.results import Result
+from mediadiet.settings.analysis import QUESTIONS, AnalysisSettings
+from mediadiet.settings.base import RunSettings, Settings, accepts, flag
+from mediadiet.settings.communities import CommunitySettings
+from mediadiet.settings.diversity import AmbiguitySettings, DiversitySettings
+from mediadiet.settings.embedding import EmbeddingSettings
+from mediadiet.settings.network import NetworkSettings
+from mediadiet.settings.output import OutputSettings
+from mediadiet.settings.reading import ReadingSettings
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis(Result):
+    """The answers. One is None if its question was not asked, or if `unanswered` has the reason."""
+
+    source: Result | None  # the log; an overlap table has none
+    communities: Communities | None
+    change: Change | None
+    ambiguity: Ambiguity | None
+    questions: tuple[str, ...]
+    unanswered: dict[str, str]
+    settings: dict[str, Any]
+    inputs: tuple[str, ...]  # the files, as a command line names them
+
+    @accepts(OutputSettings)
+    def save(self, folder: str | os.PathLike[str], **options: Any) -> None:
+        """Write the report, the summary and the tables into a new folder, or one that mediadiet wrote."""
+        settings = OutputSettings.pick(options)
+        with result_folder(folder) as draft:
+            write_analysis(self, draft, settings)
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """One row for each question: its verdict, and the first finding or what is missing."""
+        rows = [
+            (name, part and part.summary["verdict"], part.findings[0] if part else self._skipped[name])
+            for name, part in self._answers.items()
+        ]
+        return pl.DataFrame(rows, dict.fromkeys(("question", "verdict", "finding"), pl.String), orient="row")
+
+    @property
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {name: table for part in self._answers.values() if part for name, table in part.tables.items()}
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        parts = {"input": self.source, **self._answers}
+        sections = {name: None if part is None else part.summary for name, part in parts.items()}
+        return summary_head(self, self.settings, self._skipped) | sections
+
+    @property
+    def findings(self) -> list[str]:
+        sentences = [] if self.source is None else list(self.source.findings)
+        sentences += self.communities.network.findings if self.communities else []
+        for name, part in self._answers.items():
+            if part:
+                sentences += ["", *part.findings]
+            elif name in self.unanswered and not (name == "ambiguity" and self.change is None):
+                sentences += ["", f"No answer on {name}. {self.unanswered[name]}"]
+        return sentences
+
+    @property
+    def warnings(self) -> list[str]:
+        parts = (part for part in (self.source, *self._answers.values()) if part is not None)
+        return list(dict.fromkeys(warning for part in parts for warning in part.warnings))
+
+    @property
+    def _answers(self) -> dict[str, Result | None]:
+        return {"communities": self.communities, "diversity": self.change, "ambiguity": self.ambiguity}
+
+    @property
+    def _skipped(self) -> dict[str, str]:
+        missing = {
+            name: "This question was not asked." for name, part in self._answers.items() if part is None
+        }
+        no_log = {"input": "An overlap table has no rows of views."} if self.source is None else {}
+        return no_log | missing | self.unanswered
+
+
+@accepts(AnalysisSettings, ReadingSettings, *QUESTIONS["communities"], *QUESTIONS["diversity"])
+def analyze(
+    log: Any, *, items: Any = None, users: Any = None, vectors: Any = None, **options: Any
+) -> Analysis:
+    """Answer every question that the data supports, and say what is missing for the others.
+
+    `log` is a `Log` or anything that `read_log` takes; a `Network` gets question 1 alone. If no question can
+    be answered, `TooLittleData` says why.
+    """
+
+    def among(*groups: type[Settings]) -> dict[str, Any]:
+        return {name: value for group in groups for name, value in group.among(options).items()}
+
+    def attempt(name: str, answer: Callable[[], R]) -> R | None:
+        try:
+            return answer()
+        except TooLittleData as lack:
+            unanswered[name] = str(lack)
+            return None
+
+    def camps() -> Communities:
+        projection = {"items": items, "users": users, **among(NetworkSettings, ReadingSettings)}
+        network = log if isinstance(log, Network) else build_network(log, **projection)
+        return find_communities(network, **among(CommunitySettings))
+
+    questions = tuple(name for name in QUESTIONS if name in AnalysisSettings.pick(options).questions)
+    if isinstance(log, Network):
+        _refuse_log_options({"items": items, "users": users, "vectors": vectors, **options})
+        questions = ("communities",)
+    groups = [group for question in questions for group in QUESTIONS[question]]
+    settings = {name: value for group in groups for name, value in group.pick(options).record().items()}
+    require_cluster(RunSettings.pick(options))
+
+    unanswered: dict[str, str] = {}
+    found = change = ambiguity = None
+    if "diversity" in questions:  # Question 1 alone may leave the reading to a cluster.
+        log, items, users = read_log(log, items=items, users=users, **among(ReadingSettings)), None, None
+    if "communities" in questions:
+        found = attempt("communities", camps)
+    if "diversity" in questions:
+        diets = among(DiversitySettings, EmbeddingSettings)
+        change = attempt("diversity", lambda: measure_change(log, vectors=vectors, **diets))
+        if change is None:
+            unanswered["ambiguity"] = "This builds on the answer to question 2."
+        else:
+            ambiguity = attempt("ambiguity", lambda: measure_ambiguity(change, **among(AmbiguitySettings)))
+    if found is None and change is None:
+        raise TooLittleData(" ".join(reason for name, reason in unanswered.items() if name != "ambiguity"))
+
+    settings |= ambiguity.settings.record() if ambiguity else {}  # A preset may have set these.
+    source, read = log, log
+    if found is not None and not isinstance(log, Log):
+        source, read = found.network.source, found.network.audience and found.network.audience.log
+        settings |= found.network.settings.record() if found.network.settings else {}
+    reading = read.origin.settings.record() if read else {}
+    return Analysis(
+        source, found, change, ambiguity, questions, unanswered, reading | settings, _inputs(read, vectors)
+    )
+
+
+def _refuse_log_options(options: dict[str, Any]) -> None:
+    usable = {"questions", *CommunitySettings.among(options)}
+    for name, value in options.items():
+        if value is not None and name not in usable:
+            raise InputError(f"{flag(name)} needs a log; it cannot apply to a network or an overlap table.")
+
+
+def _inputs(log: Log | None, vectors: Any) -> tuple[str, ...]:
+    """What has no file, such as a frame, gets a placeholder."""
+    if log is None:
+        return ("--overlap", "OVERLAP", "--items", "OUTLETS")
+    words = list(log.origin.sources or ["LOG"])
+    for name, table in (("items", log.item_table or log.outlet_table), ("users", log.user_table)):
+        if table is not None:
+            words += [flag(name), *(table.given[:1] or [name.upper()])]
+    if vectors is not None:
+        words += ["--vectors", str(vectors) if isinstance(vectors, str | os.PathLike) else "VECTORS"]
+    return tuple(words)

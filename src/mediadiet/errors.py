@@ -11,3 +11,7 @@ class InputError(MediadietError):
 
 class TooLittleData(MediadietError):
     """The data is valid but cannot answer a question. `analyze` skips that question and gives this reason."""
+
+
+class TooLarge(InputError):
+    """A log does not fit in memory. `build_network` then works through it in shards."""

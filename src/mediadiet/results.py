@@ -1,5 +1,6 @@
 """What every result has in common: a table, a summary, and findings in plain words."""
 
+import json
 import math
 from importlib import import_module
 from typing import Any
@@ -53,6 +54,11 @@ def plain(value: Any) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def as_json(summary: dict[str, Any]) -> str:
+    """A summary as the text of `summary.json`."""
+    return json.dumps(summary, indent=2, allow_nan=False) + "\n"
 
 
 def printable(text: str, keep: str = "") -> str:

@@ -12,6 +12,13 @@ from polars.exceptions import PolarsError
 from mediadiet.errors import InputError
 
 
+def check_place(target: str | os.PathLike[str]) -> None:
+    """Refuse a place that cannot be written, before the work that is meant for it."""
+    nearest = next((path for path in Path(target).resolve().parents if os.path.lexists(path)), Path())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write {target}: {nearest} is not a writable folder. Choose another place.")
+
+
 @contextmanager
 def replacing(target: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a path at which to write a file or folder, which then takes the place of `target`."""
@@ -30,6 +37,8 @@ def replacing(target: str | os.PathLike[str]) -> Iterator[Path]:
                 earlier.rename(final)
             shutil.rmtree(scratch, ignore_errors=True)
     except (OSError, PolarsError) as error:
+        if isinstance(error, PolarsError) and "os error" not in str(error):  # Polars wraps a full disk.
+            raise
         cause = getattr(error, "strerror", None) or error
         raise InputError(
             f"Cannot write {target}: {cause}. Free some space or choose another place."

@@ -63,7 +63,7 @@ def test_the_widest_outlets_are_kept_and_their_share_is_reported():
 
 def test_a_sample_of_users_leaves_the_overlap_whole():
     log = md.simulate_audience(rho=0.5).log
-    whole, sampled = md.build_network(log), md.build_network(log, max_users=200)
+    whole, sampled = md.build_network(log), md.build_network(log, sample_rows=len(log) // 5)
     assert np.array_equal(whole.overlap, sampled.overlap)
     assert 150 < sampled.audience.counts.shape[0] < 250
     assert "random sample" in sampled.warnings[0]

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -93,6 +94,15 @@ def read_vectors(path: Any, *, items: Any = None) -> Vectors:
 
     ids, values, _ = read_vector_table(path)
     return Vectors(ids, values, titles=None if items is None else read_items(items).titles(ids))
+
+
+def holds_vectors(path: Path) -> bool:
+    """Whether `Vectors.save` wrote this file."""
+    try:
+        with path.open("rb") as file:
+            return list(pl.read_parquet_schema(file)) == ["item", "vector"]
+    except (OSError, pl.exceptions.PolarsError):
+        return False
 
 
 def unit_rows(values: Floats) -> Floats:

@@ -13,6 +13,7 @@ from mediadiet.arrays import Bools, Floats, Ints, Sparse
 from mediadiet.data.log import Log
 from mediadiet.results import Result, counted, plain
 from mediadiet.settings.base import MIN_NAMED_REACH
+from mediadiet.settings.network import NetworkSettings
 
 if TYPE_CHECKING:
     from mediadiet.data.side_table import SideTable
@@ -44,6 +45,8 @@ class Network(Result):
     outlet_table: SideTable | None = None
     coverage: float | None = None  # share of the log's views that went to these outlets
     notes: tuple[str, ...] = ()
+    source: Result | None = None  # the log, or the account of one that was read in shards
+    settings: NetworkSettings | None = None  # of the projection
 
     def adjacency(self, *, augmented: bool = False) -> Floats:
         """The edge weights; the augmented network has each outlet's loop on the diagonal."""

@@ -13,8 +13,8 @@ from mediadiet.arrays import Floats, Ints, Sparse
 from mediadiet.data.log import Log
 from mediadiet.errors import InputError
 from mediadiet.execution import core_count, threads
-from mediadiet.network.network import Audience
-from mediadiet.results import counted
+from mediadiet.network.network import Audience, Network
+from mediadiet.results import Result, counted
 from mediadiet.settings.base import RunSettings
 from mediadiet.settings.network import NetworkSettings
 
@@ -96,6 +96,34 @@ class Sums:
             field.name: (getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
         }
         return replace(self, **{name: a + b for name, (a, b) in pairs.items() if a is not None})
+
+    def network(
+        self, outlets: pl.Series, users: int, audience: Audience, source: Result, settings: NetworkSettings
+    ) -> Network:
+        """The network of all `users`, with them or a sample of them as its audience."""
+        if self.population == 0:
+            raise InputError(f"Every survey weight in {settings.survey_weight!r} is 0. Name another column.")
+        sampled = len(audience.log.users)
+        note = (
+            f"Reach and overlap count all {users:,} users; the other figures about communities use a random "
+            f"sample of {sampled:,} (--sample-rows)."
+        )
+        return Network(
+            outlets=outlets,
+            reach=self.reach,
+            overlap=self.overlap,
+            weights=settings.weights,
+            edges=self.overlap if self.edges is None else self.edges,
+            loops=self.reach if self.loops is None else self.loops,
+            population=self.population,
+            panel_size=users,
+            audience=audience,
+            outlet_table=audience.log.item_table,
+            coverage=self.covered / self.views,
+            notes=(note,) if sampled < users else (),
+            source=source,
+            settings=settings,
+        )
 
 
 def _total(counts: Ints) -> int:

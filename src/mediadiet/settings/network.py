@@ -25,11 +25,12 @@ class NetworkSettings(RunSettings):
         low=1,
     )
     survey_weight: str | None = setting(None, "Column of the users table that holds survey weights.")
-    max_users: int = setting(
-        1_000_000,
-        "Overlap counts everyone; detection and evidence use a random sample of about this many users.",
-        low=100,
+    sample_rows: int = setting(
+        10_000_000,
+        "Overlap counts everyone; past this many rows, the rest uses a random sample of users.",
+        low=1000,
     )
+    scratch: str | None = setting(None, "Folder for shards, which all workers share.", recorded=False)
     shards: int | None = setting(
         None,
         "Split the log into this many shards of users, and hold one at a time (question 1 alone).",

@@ -1,0 +1,5 @@
+"""`python -m mediadiet`"""
+
+from mediadiet.cli import main
+
+main()

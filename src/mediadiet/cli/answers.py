@@ -1,0 +1,122 @@
+"""The commands that read a log and answer questions about it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import mediadiet as md
+from mediadiet.cli.options import Folder, Items, Json, Logs, Users, destination, given, with_settings
+from mediadiet.errors import InputError
+from mediadiet.settings.analysis import QUESTIONS
+from mediadiet.settings.base import flag
+from mediadiet.settings.network import OverlapSettings
+from mediadiet.settings.output import OutputSettings
+from mediadiet.settings.reading import ReadingSettings
+
+VectorFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Item vectors to use, not learned ones.")
+]
+
+
+@with_settings(ReadingSettings)
+def inspect(logs: Logs, items: Items = None, users: Users = None, json: Json = False, **options: Any) -> None:
+    """Show how the files are read and what would be dropped."""
+    from mediadiet.cli import terminal
+
+    with terminal.progress_shown():
+        inspection = md.inspect_log(logs, items=items, users=users, **given(options))
+    terminal.conclude(inspection, {"input": inspection.summary} if json else None)
+    if not json:
+        for title, table in {
+            "Files": inspection.files,
+            "Columns": inspection.roles,
+            "First rows, as understood": inspection.table,
+            "Dropped rows": inspection.dropped,
+            "Examples of dropped rows": inspection.examples,
+            "Ids that do not match": inspection.unmatched,
+        }.items():
+            if not table.is_empty():
+                terminal.say(["", title])
+                terminal.show_table(table)
+
+
+@with_settings(
+    ReadingSettings, *QUESTIONS["communities"], *QUESTIONS["diversity"], OutputSettings, without=("shards",)
+)
+def analyze(
+    logs: Logs,
+    items: Items = None,
+    users: Users = None,
+    vectors: VectorFile = None,
+    output: Folder = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Answer all three questions: camps, narrowing, and what goes with widening."""
+    _answer(logs, output, json, items=items, users=users, vectors=vectors, **options)
+
+
+@with_settings(
+    ReadingSettings, OverlapSettings, *QUESTIONS["communities"], OutputSettings, without=("per_user",)
+)
+def communities(
+    logs: Annotated[list[Path] | None, typer.Argument(metavar="LOG...", help="As for analyze.")] = None,
+    overlap: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Pairs or a matrix of overlaps, in place of a log.")
+    ] = None,
+    items: Items = None,
+    users: Users = None,
+    output: Folder = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Does the audience split into camps?"""
+    sizes = OverlapSettings.among(given(options))
+    options = {name: value for name, value in options.items() if name not in OverlapSettings.among(options)}
+    if bool(logs) == (overlap is not None):
+        raise InputError("Give either a log, or an overlap table with --overlap.")
+    if logs and sizes:
+        raise InputError(
+            f"{flag(next(iter(sizes)))} goes with --overlap; a log shows its own size. Leave it out."
+        )
+    if overlap is None:
+        _answer(logs, output, json, items=items, users=users, questions="communities", **options)
+    else:
+        words = {"overlap": overlap, "items": items, **sizes}
+        inputs = tuple(word for name, value in given(words).items() for word in (flag(name), str(value)))
+        network = md.read_overlap(overlap, items, **sizes)
+        _answer(network, output, json, inputs, users=users, questions="communities", **options)
+
+
+@with_settings(ReadingSettings, *QUESTIONS["diversity"], OutputSettings, without=("outlet",))
+def diversity(
+    logs: Logs,
+    items: Items = None,
+    users: Users = None,
+    vectors: VectorFile = None,
+    output: Folder = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
+    """Are diets narrowing, and what content goes with widening?"""
+    _answer(logs, output, json, items=items, users=users, vectors=vectors, questions="diversity", **options)
+
+
+def _answer(
+    source: Any, output: Path | None, json: bool, inputs: tuple[str, ...] = (), **options: Any
+) -> None:
+    from mediadiet.cli import terminal
+
+    options = given(options)
+    writing = OutputSettings.among(options)
+    OutputSettings(**writing)  # A slip here must not wait until the work is done.
+    folder = destination(output, json)
+    with terminal.progress_shown():
+        analysis = md.analyze(
+            source, **{name: value for name, value in options.items() if name not in writing}
+        )
+        if folder is not None:
+            replace(analysis, inputs=inputs or analysis.inputs).save(folder, **writing)
+    terminal.conclude(analysis, analysis.summary if json else None, folder)

@@ -1,0 +1,179 @@
+"""The part of the report about question 1."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from mediadiet.communities.result import Communities
+from mediadiet.report.laboratory import score_bars
+from mediadiet.report.network_charts import NetworkPicture, community_colour
+from mediadiet.report.page import Answer, Block, Card, Section, Table, headed
+from mediadiet.report.vega import BLUE, Chart, Spec, category, data, distinct, intervals, mark, number, ribbon
+from mediadiet.results import counted, p_text
+
+QUESTION = "1. Does the audience split into camps?"
+CARDS, CARD_OUTLETS, FLOW_GROUPS, BRIDGES = 20, 5, 12, 10
+NULLS = {
+    "activity": "Equally active people choose alike",
+    "calendar": "People active at the same time choose alike",
+    "activity and calendar": "Both together",
+}
+
+
+def camps_report(found: Communities) -> tuple[Answer, Section]:
+    """The answer for the first screen, and the section behind it."""
+    camps = found.verdict != "no evidence" and len(found.communities) > 1
+    picture, tables, findings = NetworkPicture(found, camps), found.tables, found.findings
+    headline = {
+        "structure": f"Yes, into {counted(len(found.communities), 'camp')}",
+        "no evidence": "No evidence of camps",
+        "untested": f"Untested: {counted(len(found.communities), 'community', 'communities')}",
+    }[found.verdict]
+    first = 2 if found.verdict == "structure" else 1
+    blocks: list[Block] = [picture.map()]
+    if camps:
+        blocks.append(_cards(found))
+    if found.network.nameable.sum() > 1:
+        blocks.append(picture.heat_map())
+    if camps:
+        names = found.communities.select(id="community", name=pl.format("{} · {}", "community", "name"))
+        blocks += [_group_charts("community", names, found.communities, tables["flow"]), *_bridges(found)]
+    if "labels" in tables:
+        labels = tables["labels"].sort("outlets", descending=True, maintain_order=True)
+        blocks.append(
+            _group_charts("label", labels.select(id="label", name="label"), labels, tables["label_flow"])
+        )
+    blocks += [*_on_request(tables), *_evidence(found.summary, tables)]
+    answer = Answer(QUESTION, headline, " ".join(findings[:first]), picture.overview())
+    return answer, Section("camps", "Camps", [*found.network.findings, *findings[first:]], blocks)
+
+
+def _cards(found: Communities) -> list[Card]:
+    named = found.table.filter(pl.Series(found.network.nameable)).sort(
+        "reach", descending=True, maintain_order=True
+    )
+    cards = []
+    for row in found.communities.head(CARDS).iter_rows(named=True):
+        figures = {
+            "Outlets": ("outlets", "{outlets:,}"),
+            "Reaches": ("audience_share", "{audience_share:.0%} of people"),
+            "Who go nowhere else": ("exclusive", "{exclusive:.0%}"),
+            "Selectivity": ("low", "{selectivity:.2f} ({low:.2f} to {high:.2f})"),
+            "Stability": ("stability", "{stability:.0%}"),
+        }
+        known = {
+            name: form.format(**row) for name, (column, form) in figures.items() if row[column] is not None
+        }
+        leading = named.filter(community=row["community"])["title"].head(CARD_OUTLETS).to_list()
+        title = f"{row['community']} · {leading[0]}" if leading else f"Community {row['community']}"
+        cards.append(Card(title, community_colour(row["community"]), known, leading))
+    return cards
+
+
+def _group_charts(kind: str, names: pl.DataFrame, groups: pl.DataFrame, flow: pl.DataFrame) -> list[Chart]:
+    """Selectivity and flow, for communities or for the user's own groups."""
+    noun = "community" if kind == "community" else "known group"
+    names = (
+        names.head(FLOW_GROUPS).with_columns(distinct(names["name"].head(FLOW_GROUPS))).with_row_index("turn")
+    )
+    rows = names.hstack(groups.head(FLOW_GROUPS).select("low", "high", estimate="selectivity")).drop_nulls()
+    if kind == "community":
+        rows = rows.with_columns(colour=pl.Series(map(community_colour, rows["id"]), dtype=pl.String))
+    meaning = "0: people choose without regard to it. 1: its people never leave it. Lines are 95% intervals."
+    charts = [
+        Chart(
+            f"selectivity-by-{kind}", f"Selectivity of each {noun}", meaning, intervals(rows, "Selectivity")
+        )
+    ]
+
+    targets = names.select(target="id", column="turn", to=pl.col("id").cast(str))
+    cells = flow.join(names, left_on="source", right_on="id").join(targets, "target").sort("turn", "column")
+    grid = _grid(cells.select(row="name", column="to", value="share"), "Share", ".0%")
+    meaning = f"Of all the overlap of a row's outlets, the share that is with each {noun}."
+    return [
+        *charts[: len(rows)],
+        Chart(f"flow-by-{kind}", f"Flow from each {noun} to the others", meaning, grid),
+    ]
+
+
+def _grid(cells: pl.DataFrame, title: str, form: str) -> Spec:
+    """`value` from 0 to 1 for each `row` and `column`."""
+    upright = cells["column"].str.len_chars().gt(3).any()
+    place = {"x": category("column", axis={"labelAngle": -90 if upright else 0}), "y": category("row")}
+    tips = [category("row", "Row"), category("column", "Column"), number("value", title, format=form)]
+    shade = number(
+        "value", scale={"domain": [0, 1], "range": ["#f4f8fb", BLUE], "interpolate": "lab"}, legend=None
+    )
+    ink = {"condition": {"test": "datum.value > 0.6", "value": "white"}, "value": "black"}
+    size = {"fontSize": {"expr": "bandwidth('x') < 15 ? 0 : min(11, bandwidth('x') / 2.3)"}}
+    layers = [
+        mark("rect", {"stroke": "white"}, color=shade, tooltip=tips, **place),
+        mark("text", size, text=number("value", format=form), color=ink, **place),
+    ]
+    return {"data": data(cells), "height": 26 * cells["row"].n_unique(), "layer": layers}
+
+
+def _bridges(found: Communities) -> Iterator[Table]:
+    rows = found.table.filter(pl.Series(found.network.nameable)).drop_nulls("bridges_to")
+    rows = rows.sort("reach", descending=True, maintain_order=True).head(BRIDGES)
+    if len(rows):
+        columns = headed(
+            rows, title="Outlet", community="Community", bridges_to="Also tied to", bridging="Bridging"
+        )
+        meaning = "Bridging is 1 where an outlet is as closely tied to another community as to its own."
+        yield Table("Outlets that bridge communities", meaning, columns)
+
+
+def _on_request(tables: dict[str, pl.DataFrame]) -> Iterator[Block]:
+    if "periods" in tables:
+        rows = tables["periods"].select(
+            "low", "high", estimate="selectivity", period=pl.col("period").cast(str)
+        )
+        x = {"field": "period", "type": "temporal", "title": "Start of the period", "scale": {"type": "utc"}}
+        definition = {"data": data(rows), "height": 220, "layer": ribbon(x, "Selectivity", {"value": BLUE})}
+        meaning = "The same communities in each period, with a 95% interval. A rise means fragmenting."
+        yield Chart("periods", "Selectivity over time", meaning, definition)
+    if "segregation" in tables:
+        rows = tables["segregation"].with_columns(name=pl.col("index").str.replace_all("_", " "))
+        meaning = "0: the two groups visit the same outlets. 1: they never meet. Lines are 95% intervals."
+        yield Chart("segregation", "Segregation of the two groups", meaning, intervals(rows, "Index"))
+    if "methods" in tables:
+        methods = tables["methods"]
+        if methods["ami"].count():
+            yield [score_bars(methods, score) for score in ("nmi", "snmi", "ami")]
+        columns = {
+            "method": "Method",
+            "network": "Network",
+            "communities": "Communities",
+            "modularity": "Modularity",
+        }
+        yield Table("Every method", "", headed(methods, **columns, nmi="NMI", ami="AMI", error="Why not"))
+        sides = {
+            side: pl.format("{}, {}", f"method_{end}", f"network_{end}")
+            for side, end in (("row", "a"), ("column", "b"))
+        }
+        grid = _grid(tables["method_agreement"].select(**sides, value="ami"), "AMI", ".1f")
+        yield Chart(
+            "agreement", "How far the methods agree", "AMI between their communities: 0 is chance.", grid
+        )
+
+
+def _evidence(summary: dict[str, Any], tables: dict[str, pl.DataFrame]) -> Iterator[Table]:
+    if summary["evidence"]:
+        tests = summary["evidence"]["nulls"].items()
+        rows = [(NULLS.get(name, name), test["excess"], p_text(test["p"])) for name, test in tests]
+        meaning = (
+            "How much more often two outlets of a held-out person share a community than each explanation "
+            "predicts. Camps must beat them all."
+        )
+        yield Table("The test", meaning, pl.DataFrame(rows, ["Explanation", "Excess", "Test"], orient="row"))
+    if "filters" in tables:
+        rows = tables["filters"].with_columns(pl.col("filter").str.replace("_", " ").replace("sdsm", "SDSM"))
+        columns = {"filter": "Filter", "edges": "Edges kept", "share": "Share", "density": "Density"}
+        meaning = "What is left of the network under each common filter. Those that are tests control false discoveries."
+        yield Table(
+            "Edge filters",
+            meaning,
+            headed(rows, **columns, centralization="Centralization", skipped="Why not"),
+        )

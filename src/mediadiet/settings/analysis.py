@@ -1,0 +1,24 @@
+"""Settings of a whole analysis."""
+
+from dataclasses import dataclass
+
+from mediadiet.settings.base import Settings, setting
+from mediadiet.settings.communities import CommunitySettings
+from mediadiet.settings.diversity import AmbiguitySettings, DiversitySettings
+from mediadiet.settings.embedding import EmbeddingSettings
+from mediadiet.settings.network import NetworkSettings
+
+# The groups of settings behind each question. `diversity` covers questions 2 and 3.
+QUESTIONS: dict[str, tuple[type[Settings], ...]] = {
+    "communities": (NetworkSettings, CommunitySettings),
+    "diversity": (DiversitySettings, AmbiguitySettings, EmbeddingSettings),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalysisSettings(Settings):
+    """What to ask."""
+
+    questions: tuple[str, ...] = setting(
+        tuple(QUESTIONS), "The questions to answer.", choices=tuple(QUESTIONS), recorded=False
+    )

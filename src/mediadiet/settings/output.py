@@ -1,0 +1,25 @@
+"""Settings of the result folder."""
+
+from dataclasses import dataclass
+
+from mediadiet.settings.base import Settings, setting
+
+FORMAT = 1  # Of summary.json and the folder around it.
+
+
+@dataclass(frozen=True, kw_only=True)
+class FigureSettings(Settings):
+    """Charts as files."""
+
+    figures: tuple[str, ...] | None = setting(
+        None, "Also write each chart as a file of this kind.", choices=("pdf", "svg", "png"), recorded=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputSettings(FigureSettings):
+    """What an analysis writes."""
+
+    per_user: bool = setting(
+        False, "Also write a table of users' ids with their own figures.", recorded=False
+    )
