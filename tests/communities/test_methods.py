@@ -1,4 +1,5 @@
 import random
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import igraph
@@ -12,7 +13,7 @@ from scipy.linalg import block_diag
 from scipy.sparse.csgraph import connected_components
 
 import mediadiet as md
-from mediadiet.communities import betweenness, spinglass
+from mediadiet.communities import apart, betweenness, spinglass
 from mediadiet.communities.graph import Graph, MethodFailed
 from mediadiet.communities.methods import MethodTooSlow, partition, prepare, require_speed
 from mediadiet.communities.modularity import best_cut, modularity
@@ -187,13 +188,34 @@ def test_igraphs_generator_is_left_as_it_was():
     assert draw(lambda: partition(BRIDGED, "multilevel", 0)) == draw(lambda: None)
 
 
-def test_a_failure_in_igraph_is_explained(monkeypatch):
-    def fail(*args, **options):
-        raise igraph.InternalError("Error at src/linalg/arpack.c:1025: No convergence -- ARPACK error")
+def test_a_failure_in_igraph_is_explained_on_any_thread():
+    # Weights that span twenty orders of magnitude defeat the eigensolver on about one network in seven.
+    with pytest.raises(MethodFailed, match=r"ARPACK.*--seed"):
+        for seed in range(200):
+            rng = np.random.default_rng(seed)
+            adjacency = symmetric(np.ceil(rng.lognormal(0, 6, (50, 50))) * (rng.random((50, 50)) < 0.1))
+            partition(adjacency, "leading-eigenvector", 0)
+    with ThreadPoolExecutor(1) as thread, pytest.raises(MethodFailed, match="ARPACK"):
+        thread.submit(partition, adjacency, "leading-eigenvector", 0).result()
 
-    monkeypatch.setattr(igraph.Graph, "community_leading_eigenvector", fail)
-    with pytest.raises(MethodFailed, match=r"\(No convergence.*--seed"):
-        partition(BRIDGED, "leading-eigenvector", 0)
+
+def test_a_process_apart_gives_the_same_communities(monkeypatch):
+    adjacency = random_graph(2, 40, 0.1)
+    here = partition(adjacency, "infomap", 0)
+    monkeypatch.setattr(apart, "LONG_EDGES", 0)
+    assert np.array_equal(partition(adjacency, "infomap", 0), here)
+
+
+def test_ctrl_c_waits_for_a_short_fragile_call():
+    finished = []
+
+    def interrupted(adjacency):
+        signal.raise_signal(signal.SIGINT)
+        finished.append(True)
+
+    with pytest.raises(KeyboardInterrupt):
+        apart.run_safely("walktrap", interrupted, BRIDGED)
+    assert len(finished) == 1
 
 
 def test_hours_of_work_are_refused():

@@ -1,9 +1,12 @@
 """The methods that igraph provides. No other module calls igraph."""
 
 import random
+import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -28,6 +31,7 @@ class Graph:
     """
 
     def __init__(self, adjacency: Floats) -> None:
+        home_thread()
         import igraph
 
         self._adjacency = adjacency = _rescaled(adjacency)
@@ -83,13 +87,23 @@ class Graph:
 
         options["edge_weights" if method == "infomap" else "weights"] = self._weights
         try:
-            with _seeded(seed):
+            # igraph announces with a warning the failure that it then raises.
+            with _seeded(seed), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
                 return getattr(self._graph, f"community_{method}")(**options)
         except igraph.InternalError as error:
             cause = str(error).split(": ", 1)[-1]
             raise MethodFailed(
                 f"The method failed on this network ({cause}). Try another --seed or --method."
             ) from error
+
+
+@cache
+def home_thread() -> threading.Thread:
+    """Load igraph, and return the thread that did so: presumably the main one, if it was loaded already."""
+    home = threading.main_thread() if "igraph" in sys.modules else threading.current_thread()
+    import igraph  # noqa: F401
+
+    return home
 
 
 def _rescaled(adjacency: Floats) -> Floats:

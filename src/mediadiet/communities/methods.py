@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from mediadiet.arrays import Floats, Ints
+from mediadiet.communities.apart import run_safely
 from mediadiet.communities.betweenness import betweenness_merges
 from mediadiet.communities.graph import Graph, MethodFailed
 from mediadiet.communities.modularity import best_cut
@@ -52,7 +53,7 @@ def prepare(
     elif method == "spinglass":
         run = partial(_with_spinglass, component, seed)
     else:
-        run = partial(_with_igraph, method, child_seed(seed, method), resolution)
+        run = partial(run_safely, method, partial(_with_igraph, method, child_seed(seed, method), resolution))
     return lambda weights: renumber(run(weights) * len(component) + component)
 
 

@@ -54,8 +54,8 @@ def score_partition(truth: Iterable[Any], labels: Iterable[Any]) -> Scores:
 
     Labels may be numbers or text; only which are equal matters.
 
-    >>> score_partition(["left", "left", "right", "right"], [0, 0, 1, 2]).nmi_min
-    1.0
+    >>> round(score_partition(["left", "left", "right", "right"], [0, 0, 1, 2]).nmi, 3)
+    0.667
     """
     group, community = _checked(truth), _checked(labels)
     if len(group) != len(community) or not len(group):
