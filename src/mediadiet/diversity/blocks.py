@@ -27,7 +27,10 @@ class Views:
         """The rows of every whole block, one block a line, filled from either end of each history."""
         from mediadiet.diversity.block_kernels import fill_blocks
 
-        rows: Ints = np.flatnonzero(self.counted)[:: -1 if backwards else 1].astype(np.int32)
+        counted = self.counted
+        if not self.count_repeats:  # A reload must not carry an item over into the next block.
+            counted = counted & (opens(self.user) | opens(self.item))
+        rows: Ints = np.flatnonzero(counted)[:: -1 if backwards else 1].astype(np.int32)
         if len(rows):
             rows = fill_blocks(rows, self.user, self.item, self.block_size, self.count_repeats)
         blocks = rows.reshape(-1, self.block_size)

@@ -17,7 +17,7 @@ from mediadiet.diversity.offer import Split, split_change
 from mediadiet.diversity.result import Change
 from mediadiet.diversity.spaces import CategorySpace, Space, VectorSpace
 from mediadiet.diversity.verdict import Evidence
-from mediadiet.embedding.line import train_vectors
+from mediadiet.embedding.line import embed_items
 from mediadiet.embedding.vectors import Vectors, read_vectors
 from mediadiet.errors import InputError
 from mediadiet.execution import progress, serial_algebra, stream
@@ -25,9 +25,10 @@ from mediadiet.inference.folds import assign_folds
 from mediadiet.settings.base import accepts
 from mediadiet.settings.diversity import DiversitySettings
 from mediadiet.settings.embedding import EmbeddingSettings
+from mediadiet.settings.reading import ReadingSettings
 
 
-@accepts(DiversitySettings, EmbeddingSettings)
+@accepts(DiversitySettings, EmbeddingSettings, ReadingSettings)
 @serial_algebra()
 def measure_change(
     log: Any, *, vectors: Any = None, items: Any = None, users: Any = None, **options: Any
@@ -36,58 +37,58 @@ def measure_change(
 
     Item vectors are learned from the log unless `vectors` (a `Vectors`, a file or a frame) or `category`
     says how alike items are. `items` is a table with titles and categories, and `users` one with joining
-    dates and groups.
+    dates and groups. Vectors that `embed_items` learned from this very log give the paper's figures, and the
+    verdict still rests on vectors trained on other users.
     """
     settings, embedding = DiversitySettings.pick(options), EmbeddingSettings.pick(options)
-    log = read_log(log, items=items, users=users)
-    if settings.category is not None and vectors is not None:
-        raise InputError("--category and --vectors both say how alike items are. Give one of them.")
-    if vectors is not None and not isinstance(vectors, Vectors):
-        vectors = read_vectors(vectors)
+    log = read_log(log, items=items, users=users, **ReadingSettings.among(options))
+    if vectors is not None:
+        if settings.category is not None:
+            raise InputError("--category and --vectors both say how alike items are. Give one of them.")
+        vectors = vectors if isinstance(vectors, Vectors) else read_vectors(vectors)
     with progress("Cutting histories into blocks"):
         histories = select_histories(log, settings)
-    log, groups = histories.log, None
-    if settings.by is not None:
-        groups = read_groups(
-            log, settings.by, log.users.gather(histories.views.owners(histories.views.ends()[0]))
+    groups = None if settings.by is None else read_groups(histories, settings.by)
+    if vectors is None and settings.category is None:
+        vectors = embed_items(histories.log, **EmbeddingSettings.among(options))
+    learned = vectors is not None and any(_learned_from(vectors, source) for source in (histories.log, log))
+    measured, space = _place_items(histories, vectors, settings, learned)
+    fold = assign_folds(len(histories.log.users), FOLDS, settings.seed, "diversity")
+    if learned:
+        parts = split_folds(
+            histories.views, fold, train_folds(histories.log.visits, fold, embedding), settings
         )
-    fold = assign_folds(len(log.users), FOLDS, settings.seed, "diversity")
-    learns = vectors is None and settings.category is None
-    measured, space, vectors = _place_items(histories, vectors, settings, embedding)
-    if learns:
-        parts = split_folds(histories.views, fold, train_folds(log.visits, fold, embedding), settings)
     else:
         with progress("Redrawing the offer"):
-            parts = [split_change(measured.views, space, log.reach, stream(settings.seed, "offer"))]
+            parts = [split_change(measured.views, space, measured.log.reach, stream(settings.seed, "offer"))]
     with progress("Measuring diversity"):
         split = Split.join([part for part in parts if part is not None], len(space.sizes))
-        per_user, frames, evidence, numbers = _tabulate(measured, space, split, fold, groups, settings)
-    return Change(
-        per_user, frames, evidence, measured, space, numbers, vectors, embedding if learns else None, settings
-    )
+        tabulated = _tabulate(measured, space, split, fold, groups, settings)
+    return Change(*tabulated, measured, space, vectors, embedding if learned else None, settings)
+
+
+def _learned_from(vectors: Vectors, log: Log) -> bool:
+    """Whether `embed_items` made these vectors from this log, which then gave every item its reach."""
+    if vectors.reach is None:
+        return False
+    return np.array_equal(vectors.items.replace_strict(log.items, log.reach, default=0), vectors.reach)
 
 
 def _place_items(
-    histories: Histories, vectors: Vectors | None, settings: DiversitySettings, embedding: EmbeddingSettings
-) -> tuple[Histories, Space, Vectors | None]:
-    """The space that the paper's figures are measured in, and the histories of the items that it knows."""
+    histories: Histories, vectors: Vectors | None, settings: DiversitySettings, learned: bool
+) -> tuple[Histories, Space]:
+    """The histories of the items that can be measured, and the space for the paper's figures."""
     log = histories.log
-    if settings.category is not None:
-        if log.item_table is None:
+    if vectors is None:
+        if log.item_table is None or settings.category is None:
             raise InputError("--category names a column of the items table. Give that table with --items.")
         categories = CategorySpace.of(log.item_table.column(settings.category, log.items))
-        return histories.among(categories.known, "a category", "Check the ids in --items."), categories, None
-    if vectors is None:
-        values, reach = train_vectors(log.visits, embedding)
-        seen = np.flatnonzero(reach)
-        learned = Vectors(log.items.gather(seen), values[seen], log.reach[seen], log.titles.gather(seen))
-        measured = histories.among(reach > 0, "a vector", "Lower --min-items.")
-    else:
-        values, reach = _aligned(vectors, log), log.reach
-        measured = histories.among(np.asarray(values.any(axis=1)), "a vector", "Check the ids in --vectors.")
-    with progress("Clustering items"):
-        space = VectorSpace.of(values, reach, settings, ward=vectors is not None)
-    return measured, space, learned if vectors is None else vectors
+        return histories.among(categories.known, "a category", "Check the ids in --items."), categories
+    values = _aligned(vectors, log)
+    mend = "Lower --min-items." if learned else "Check the ids in --vectors."
+    measured = histories.among(np.asarray(values.any(axis=1)), "a vector", mend)
+    with progress("Clustering items"):  # With learned vectors the verdict uses the folds' trees.
+        return measured, VectorSpace.of(values, log.reach, settings, ward=not learned)
 
 
 def _aligned(vectors: Vectors, log: Log) -> Floats:

@@ -24,6 +24,7 @@ OBSTACLES: dict[Obstacle | None, str] = {
     "offer": "too little of it is left once the changing offer is allowed for",
     "size": "it is too small to matter",
     "rarity": "it fades when users are compared with others on equally popular items",
+    "repeats": "it fades when repeat views are counted",
     "tree": "it does not survive another way of clustering the items",
     "fold": "it is not found in both halves of the users",
     "doubt": "it is too small to trust where the offer, or the popularity of what users chose, moved so much",

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from mediadiet.data.log import Log
+from mediadiet.diversity.histories import Histories
 from mediadiet.diversity.statistics import Mean
 from mediadiet.diversity.tables import MEASURES, frame, with_interval
 from mediadiet.errors import InputError
@@ -11,8 +11,10 @@ MAX_GROUPS = 100  # A column with more values is an id or a quantity.
 MIN_GROUP = 2  # users; one has no spread, and their group's row would be their own
 
 
-def read_groups(log: Log, column: str, measured: pl.Series) -> pl.DataFrame:
+def read_groups(histories: Histories, column: str) -> pl.DataFrame:
     """The `user` and `group` of those measured users who share a group with another."""
+    log, views = histories.log, histories.views
+    measured = log.users.gather(views.owners(views.ends()[0]))
     if log.user_table is None:
         raise InputError("--by names a column of the users table. Give that table with --users.")
     groups = pl.DataFrame({"user": measured, "group": log.user_table.column(column, measured)})

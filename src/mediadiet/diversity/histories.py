@@ -101,8 +101,6 @@ def _apply_rules(
         chosen &= passes
         attrition = attrition.after(rule, mend, chosen.sum())
     views = replace(views, counted=chosen[views.user])
-    if not settings.count_repeats:  # A reload must not carry an item over into the next block.
-        views = views.where(opens(views.user) | opens(views.item))
     size = f"{settings.block_size} {'views' if settings.count_repeats else 'different items'}"
     mend = "Use a longer log or lower --block-size" + (
         "." if settings.count_repeats else ", or use --count-repeats."

@@ -2,11 +2,12 @@
 
 Each block is measured twice: as it is, and with every view redrawn from other users at about the same time.
 A third measurement redraws among items of about the same reach as well. Learned vectors of rare items lie
-close together, so users who merely move on to rarer items would seem to narrow.
+close together, so users who merely move on to rarer items would seem to narrow. A fourth counts repeats:
+where the offer thins, loyal users repeat themselves, and their different items alone would seem to widen.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -32,6 +33,8 @@ class Split:
     change: Floats
     supply: Floats  # the change in the redrawn blocks
     matched: Floats  # the change in blocks redrawn among items of like reach
+    repeated: Floats  # the change with repeat views counted
+    repeats: Ints  # how many more repeats the end block passed over than the start block
     block: Ints  # the position of each block in its history, from 0; users follow one another
     diversity: Floats
     offer: Floats  # the diversity of the redrawn block
@@ -43,7 +46,7 @@ class Split:
         if parts:
             return cls(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls)))
         nobody, changes, blocks = np.empty(0, np.int32), np.empty((0, 1 + scales)), np.empty((0, 2))
-        return cls(nobody, changes, changes, changes, nobody, blocks, blocks, np.empty(0))
+        return cls(nobody, changes, changes, changes, changes, nobody, nobody, blocks, blocks, np.empty(0))
 
     @cached_property
     def own(self) -> Floats:
@@ -56,7 +59,11 @@ def split_change(views: Views, space: Space, reach: Ints, rng: np.random.Generat
     if not len(start):
         return None
     periods, user = Periods.of(views.user, views.time), views.owners(start)
+    with_repeats = replace(views, count_repeats=True).ends()
     octave = np.log2(reach.clip(1)).astype(np.int8)
+
+    def change(first: Ints, last: Ints) -> Floats:
+        return space.measure(views.item[last], scales=True) - space.measure(views.item[first], scales=True)
 
     def redrawn(blocks: Ints, among: Periods, redraws: int, scales: bool) -> Floats:
         items = (redraw_blocks(views, among, blocks, rng) for _ in range(redraws))
@@ -70,9 +77,11 @@ def split_change(views: Views, space: Space, reach: Ints, rng: np.random.Generat
     followed = np.isin(views.owners(blocks), user) & (position < MAX_BLOCKS)
     return Split(
         user,
-        space.measure(views.item[end], scales=True) - space.measure(views.item[start], scales=True),
+        change(start, end),
         redrawn_change(periods),
         redrawn_change(Periods.of(views.user, views.time, octave[views.item])),
+        change(*(rows[np.isin(views.owners(rows), user)] for rows in with_repeats)),
+        np.ptp(end, axis=1) - np.ptp(start, axis=1),
         position[followed],
         space.measure(views.item[blocks[followed]]),
         redrawn(blocks[followed], periods, PATH_REDRAWS, False),

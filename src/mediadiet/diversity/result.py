@@ -49,11 +49,11 @@ class Change(Result):
     per_user: pl.DataFrame
     frames: dict[str, pl.DataFrame]
     evidence: Evidence
+    cluster_numbers: Ints  # what the tables call each of the space's clusters
     histories: Histories
     space: Space
-    cluster_numbers: Ints  # what the tables call each of the space's clusters
     vectors: Vectors | None  # learned or given; None with categories
-    embedding: EmbeddingSettings | None  # None unless the vectors were learned here
+    embedding: EmbeddingSettings | None  # None unless the vectors were learned from this log
     settings: DiversitySettings
 
     @property
@@ -122,8 +122,8 @@ class Change(Result):
             )
         if self._basis == "given vectors":
             warnings.append(
-                "The vectors are used as given. If they were learned from this log, they have seen the users "
-                "that they measure: leave out --vectors to measure each user with vectors trained on others."
+                "The vectors are used as given. If they were learned from these users, they can show a "
+                "change where there is none: leave out --vectors to measure users with vectors from others."
             )
         return warnings
 

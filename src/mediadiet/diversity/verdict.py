@@ -1,7 +1,8 @@
 """The rule that turns the measured changes into one verdict.
 
-A measure has a direction when its change, the own part, and the own part among items of like reach all have
-that sign, are significant and are large enough, under both trees, and each fold's own part has the sign too.
+A measure has a direction when three figures have that sign, are significant and are large enough, under both
+trees: its change, the own part, and the own part among items of like reach. Each fold's own part must have
+the sign too. Where a change in repeat views could fake the direction, it must hold with them counted.
 """
 
 from dataclasses import dataclass
@@ -23,13 +24,17 @@ from mediadiet.settings.diversity import VERDICT_USERS, DiversitySettings
 # When the offer moves, so do the distances between items, and selective users feel that differently from the
 # redraws. In simulations with stable users this leaked up to about a third of the offer's move.
 OFFER_DOUBT = 0.5
-CONVERGING_RATIO = 1.5  # Worlds without a push stay within 1.1; pushing 40% of sittings gives about 2.
+CONVERGING_RATIO = 1.5  # Stable worlds stay within 1.1, and pushing 40% of sittings gives about 2.
+# Between the two, a mild push gives an own part about as large as the offer's move; real widening, far more.
+GATHERING_RATIO, GATHERING_DOUBT = 1.1, 1.5
 NEAR_ERRORS = 1.0  # A result is near the cut-off if moving it by this many standard errors changes it,
 NEAR_EFFECT = 0.03  # or by this much in d, which another embedding can do however many users there are.
 
 NEAR_CUTOFF = "This is near the cut-off: another seed or sample could change the verdict."
 
-Obstacle: TypeAlias = Literal["users", "change", "offer", "size", "rarity", "tree", "fold", "doubt"]
+Obstacle: TypeAlias = Literal[
+    "users", "change", "offer", "size", "rarity", "repeats", "tree", "fold", "doubt"
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +74,14 @@ class Evidence:
         trees = [self._means[column] for column in self._columns(measure)]
         (change, own, matched), every = trees[0], [mean for tree in trees for mean in tree]
         folds = [self.split.own[self.fold == fold, measure].sum() for fold in range(FOLDS)]
+        repeating = sign * Mean.of(self.split.repeats.astype(float)).t >= least_t
         conditions: dict[Obstacle, bool] = {
             "change": holds([change], -np.inf),
             "offer": holds([own], -np.inf),
             "size": holds([change, own], self.settings.min_effect),
             "rarity": holds([matched], self.settings.min_effect),
+            "repeats": not repeating
+            or holds([Mean.of(self.split.repeated[:, measure])], self.settings.min_effect),
             "tree": holds(every, self.settings.min_effect),
             "fold": all(sign * total > 0 for total in folds),
             "doubt": holds(every, self.needed_effect(sign)),
@@ -81,9 +89,9 @@ class Evidence:
         return next((name for name, met in conditions.items() if not met), None)
 
     def needed_effect(self, sign: int) -> float:
-        """The d that a direction needs: more if the offer moved, and for widening if users converge."""
-        shared = max(self.convergence.log_ratio.value, 0) if sign > 0 and self.convergence.measurable else 0
-        return self.settings.min_effect + OFFER_DOUBT * self.offer_move + shared
+        """The d that a direction needs: more if the offer moved, most for widening as users gather."""
+        gathering = sign > 0 and self._coincidence_rises(GATHERING_RATIO)
+        return self.settings.min_effect + (GATHERING_DOUBT if gathering else OFFER_DOUBT) * self.offer_move
 
     @cached_property
     def offer_move(self) -> float:
@@ -98,12 +106,15 @@ class Evidence:
         return float(np.max(moves / np.where(spread > ROUNDING, spread, np.inf)))
 
     def converges(self, slack: int = 0) -> bool:
+        return self._coincidence_rises(CONVERGING_RATIO, slack)
+
+    def _coincidence_rises(self, ratio: float, slack: int = 0) -> bool:
         rise = self.convergence.log_ratio
         if not self.convergence.measurable or rise.freedom + 1 < VERDICT_USERS:
             return False
         value = rise.value - slack * NEAR_ERRORS * rise.error
         significant = value > critical_t(SIGNIFICANCE, rise.freedom) * rise.error
-        return bool(significant and value >= np.log(CONVERGING_RATIO))
+        return bool(significant and value >= np.log(ratio))
 
     def _verdict(self, slack: int) -> str:
         directions = [self.direction(measure, slack) for measure in range(CDE + self.scales)]
@@ -120,8 +131,9 @@ class Evidence:
 
     @cached_property
     def _means(self) -> list[list[Mean]]:
-        parts = zip(self.split.change.T, self.split.own.T, self.split.matched.T, strict=True)
-        return [[Mean.of(change), Mean.of(own), Mean.of(change - matched)] for change, own, matched in parts]
+        split = self.split
+        parts = (split.change, split.own, split.change - split.matched)
+        return [[Mean.of(part[:, column]) for part in parts] for column in range(split.change.shape[1])]
 
     @cached_property
     def _scales_t(self) -> float:
