@@ -81,9 +81,7 @@ def trial(world, seed):
 
 
 def calibrate(worlds, runs, jobs):
-    print(
-        "| World | Verdicts | Paper's APD or CDE test fires | Associated | Paper's ambiguity test fires | Gap |"
-    )
+    print("| World | Verdicts | Paper's change | Associated | Paper's ambiguity | Gap |")
     print("|---|---|---|---|---|---|")
     for name, world in worlds.items():
         trials = Parallel(jobs)(delayed(trial)(world, FIRST_SEED + run) for run in range(runs))

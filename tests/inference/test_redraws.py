@@ -52,3 +52,13 @@ def test_a_burst_weighs_no_more_than_any_other_user():
 def test_the_window_widens_in_a_sparse_log():
     user, time = by_user(np.repeat(np.arange(300), 5), np.repeat(np.arange(300), 5) * DAY)
     assert Periods.of(user, time).span == (PERIOD_USERS - 1) * 86_400
+
+
+def test_a_redraw_stays_within_its_stratum():
+    rng = np.random.default_rng(0)
+    user, time = by_user(rng.integers(200, size=5000), rng.integers(1000, size=5000))
+    stratum = rng.choice([0, 3, 4], 5000)
+    drawn = Periods.of(user, time, stratum).redraw(rng)
+    assert (stratum[drawn] == stratum).all()
+    assert (user[drawn] != user).all()
+    assert np.abs(time[drawn] - time).max() < 60

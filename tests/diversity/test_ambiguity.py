@@ -1,0 +1,92 @@
+import numpy as np
+import polars as pl
+import pytest
+import skfuzzy
+from scipy import stats
+from scipy.spatial.distance import pdist
+
+import mediadiet as md
+from mediadiet.diversity.exposure import partial_slope
+from mediadiet.diversity.fuzzy import FUZZINESSES, fit_fuzzy
+from mediadiet.embedding.vectors import unit_rows
+
+
+def blobs(noise, dimensions):
+    labels = np.arange(300) % 4
+    return unit_rows(
+        np.eye(dimensions)[labels] + np.random.default_rng(0).normal(0, noise, (300, dimensions))
+    ), labels
+
+
+@pytest.mark.parametrize("fuzziness", [1.05, 1.15, 2])
+def test_memberships_match_scikit_fuzzy(fuzziness):
+    points, labels = blobs(0.4, 5)
+    centres, memberships, *_ = skfuzzy.cmeans(points.T, 4, fuzziness, 1e-10, 1000, init=np.eye(4)[labels].T)
+    fuzzy = fit_fuzzy(points, labels, fuzziness)
+    assert fuzzy.centres == pytest.approx(centres, abs=1e-3)
+    assert fuzzy.memberships(points) == pytest.approx(memberships.T, abs=5e-3)
+
+
+def test_fuzziness_is_the_largest_that_keeps_the_centres_apart():
+    assert fit_fuzzy(*blobs(0.2, 5)).fuzziness == 1.15
+    points, labels = blobs(0.4, 100)
+    fuzzy = fit_fuzzy(points, labels)
+    assert fuzzy.fuzziness < 1.15
+    assert pdist(fuzzy.centres).min() > 0.05
+    assert not fit_fuzzy(points, labels, FUZZINESSES[FUZZINESSES.index(fuzzy.fuzziness) - 1]).apart
+
+
+def test_an_item_on_a_centre_belongs_to_it_at_any_fuzziness():
+    assert fit_fuzzy(np.eye(3), np.arange(3), 1.001).memberships(np.eye(3)) == pytest.approx(np.eye(3))
+
+
+def test_the_slope_and_its_error_match_the_sandwich_formula():
+    rng = np.random.default_rng(0)
+    design = np.column_stack([rng.normal(size=(60, 3)), np.ones(60)])
+    outcome = design @ [1, 2, 3, 4] + rng.normal(size=60) * design[:, 0]
+    solver = np.linalg.pinv(design)
+    errors = (outcome - design @ solver @ outcome) / (1 - np.diag(design @ solver))
+    slope = partial_slope(outcome, design[:, 0], design[:, [1, 2, 2]])  # A repeated adjuster does no harm.
+    expected = (solver @ outcome)[0], (solver @ np.diag(errors**2) @ solver.T)[0, 0] ** 0.5, 56
+    assert (slope.value, slope.error, slope.freedom) == pytest.approx(expected)
+
+
+def test_the_papers_groups_by_hand(log_of):
+    items = pl.DataFrame({"item": list("abxmn"), "genre": ["A", "A", "X", "A|X", "A|X|Y"]})
+    log = log_of({"p": "abnax", "q": "abnab", "r": "abmab", "s": "abmab", "t": "axab", "u": "axan"})
+    ambiguity = md.measure_ambiguity(md.measure_change(log, items=items, category="genre", block_size=2))
+    assert ambiguity.table["ambiguity"].to_list() == pytest.approx(np.log([1, 1, 2, 3, 1]))
+    assert ambiguity.per_user["ambiguity_group"].to_list() == ["high", "high", None, None, "low", "low"]
+    high, low = [np.log(2), 0], [-np.log(2), stats.entropy([4, 1, 1]) - np.log(2)]
+    expected = np.mean(high), np.mean(low), stats.ttest_ind(high, low, equal_var=False).pvalue
+    assert [ambiguity.summary[key] for key in ("high_group", "low_group", "p")] == pytest.approx(expected)
+    assert (ambiguity.verdict, ambiguity.summary["effect"]["estimate"]) == ("no evidence", None)
+    assert ambiguity.tables["ambiguous_items"].is_empty()
+
+
+def test_single_categories_leave_nothing_ambiguous(log_of):
+    items = pl.DataFrame({"item": list("abx"), "genre": ["A", "A", "X"]})
+    change = md.measure_change(
+        log_of(dict.fromkeys("pqrs", "axab")), items=items, category="genre", block_size=2
+    )
+    with pytest.raises(md.TooLittleData, match="several categories"):
+        md.measure_ambiguity(change)
+
+
+def test_the_preset_carries_over_unless_overruled(history):
+    change = md.measure_change(history.log, preset="abema", min_days=5, samples=300_000)
+    ambiguity = md.measure_ambiguity(change)
+    assert len(change.space.core) == change.summary["items"]
+    assert (ambiguity.summary["fuzziness"], ambiguity.summary["group_size"]) == (1.15, len(change.table) // 2)
+    assert any("groups of 300" in warning for warning in ambiguity.warnings)
+    assert md.measure_ambiguity(change, group_size=20).summary["group_size"] == 20
+
+
+@pytest.mark.parametrize(
+    ("world", "verdict"), [({"cross_effect": 0.15}, "associated"), ({"drift": 0.25}, "no evidence")]
+)
+def test_planted_worlds(world, verdict):
+    history = md.simulate_history(people=900, rho=0.3, cross_genre=6, **world)
+    ambiguity = md.measure_ambiguity(md.measure_change(history.log, jobs=1))
+    assert ambiguity.verdict == verdict
+    assert ambiguity.tables["ambiguous_items"]["title"].str.starts_with("Special").sum() >= 3

@@ -1,0 +1,167 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+from scipy import stats
+
+import mediadiet as md
+from mediadiet.diversity import change as change_module
+from mediadiet.diversity import crossfit
+
+AXES = {"a": [1, 0], "b": [2, 0], "x": [0, 1], "y": [0, 3]}
+CATEGORIES = pl.DataFrame({"item": list("abxy"), "genre": ["A", "A", "X", "X"]})
+
+
+@pytest.mark.parametrize("basis", ["vectors", "frame", "category"])
+def test_the_papers_figures_by_hand(log_of, vectors_of, basis):
+    likeness = {
+        "vectors": {"vectors": vectors_of(AXES)},
+        "frame": {"vectors": vectors_of(AXES).table},
+        "category": {"items": CATEGORIES, "category": "genre"},
+    }
+    log = log_of({"u": "axzab", "v": "bxyx", "w": "ayxb"})  # z has neither vector nor category
+    change = md.measure_change(log, block_size=2, **likeness[basis])
+    p = stats.ttest_rel([1, 1, 1], [0, 0, 1]).pvalue
+    for measure, unit in (("apd", 1), ("cde", np.log(2))):
+        figures = change.summary[measure]
+        assert (figures["start"], figures["end"], figures["p"]) == pytest.approx((unit, unit / 3, p))
+        assert figures["supply"] + figures["own"] == pytest.approx(-2 * unit / 3)
+    assert change.table.select("user", "apd_end").rows() == [("u", 0), ("v", 0), ("w", 1)]
+    assert (change.verdict, change.summary["clusters"]) == ("no evidence", 2)
+    assert change.summary["covered_share"] == pytest.approx(12 / 13)
+
+
+def test_two_users_with_the_same_change_get_no_direction(log_of, vectors_of):
+    change = md.measure_change(log_of({"u": "axab", "v": "byxy"}), vectors=vectors_of(AXES), block_size=2)
+    assert (change.verdict, change.summary["apd"]["p"]) == ("no evidence", 0)
+    assert "fewer than 10 users" in repr(change)
+
+
+@given(
+    st.lists(st.text("abxyz", min_size=1, max_size=14), min_size=1, max_size=14),
+    st.sampled_from(["learned", "vectors", "category"]),
+    st.booleans(),
+)
+def test_any_small_log_gets_a_whole_answer_or_a_clear_refusal(log_of, vectors_of, histories, basis, repeats):
+    likeness = {
+        "learned": {"min_items": 4, "samples": 500},
+        "vectors": {"vectors": vectors_of(AXES)},
+        "category": {
+            "items": CATEGORIES.with_columns(genre=pl.Series(["A", "A|X", "X", "Y"])),
+            "category": "genre",
+        },
+    }
+    log = log_of({f"u{user}": items for user, items in enumerate(histories)})
+    results = []
+    try:
+        results.append(md.measure_change(log, block_size=2, count_repeats=repeats, jobs=1, **likeness[basis]))
+        results.append(md.measure_ambiguity(results[0]))
+    except md.TooLittleData as refusal:
+        assert str(refusal).endswith(".")
+    for result in results:
+        json.dumps(result.summary, allow_nan=False)
+        assert "nan" not in " ".join(result.findings + result.warnings)
+        assert all("user" not in table.columns for table in result.tables.values())
+
+
+@pytest.mark.parametrize(
+    ("alter", "options", "error", "message"),
+    [
+        (lambda log: log.drop("time"), {}, md.TooLittleData, "needs times"),
+        (lambda log: log.with_columns(time=1_704_067_200), {}, md.TooLittleData, "same time"),
+        (lambda log: log.filter(user="u"), {}, md.TooLittleData, "two users"),
+        (
+            None,
+            {"block_size": 13},
+            md.TooLittleData,
+            r'"Two blocks of 13 different items" removed the most \(3\)',
+        ),
+        (None, {"min_days": 25}, md.TooLittleData, "Lower --min-days"),
+        (None, {"min_seconds": 10**6}, md.TooLittleData, "Too few users"),
+        (None, {"skip_items": 10**12}, md.TooLittleData, "Lower --skip-items"),
+        (None, {"cohort": "2020-01-01"}, md.TooLittleData, "Widen --cohort"),
+        (None, {"cohort": "June"}, md.InputError, "YYYY-MM-DD"),
+        (None, {"by": "arm"}, md.InputError, "--users"),
+        (
+            None,
+            {"by": "arm", "users": pl.DataFrame({"user": ["u"], "arm": ["a"]})},
+            md.InputError,
+            "two groups",
+        ),
+        (None, {"joined": "day"}, md.InputError, "--users"),
+        (None, {"category": "genre"}, md.InputError, "--items"),
+        (None, {"category": "genre", "items": CATEGORIES}, md.MediadietError, "ids|items"),
+        (None, {"category": "genre", "vectors": "any"}, md.InputError, "Give one"),
+    ],
+)
+def test_refusals_come_before_any_training(log_of, monkeypatch, alter, options, error, message):
+    monkeypatch.setattr(change_module, "embed_items", None)
+    log = log_of(dict.fromkeys("uvw", range(24)))
+    with pytest.raises(error, match=message):
+        md.measure_change(alter(log) if alter else log, **options)
+
+
+def test_row_order_and_cores_change_nothing(history, change):
+    rows = history.table.sample(fraction=1, shuffle=True, seed=1)
+    again = md.measure_change(rows, items=history.items, users=history.users, by="met_special", jobs=2)
+    assert again.summary == change.summary
+    for name, table in change.tables.items():
+        assert_frame_equal(again.tables[name], table, check_exact=True)
+
+
+def test_vectors_learned_from_the_same_log_are_cross_fitted_too(history, change):
+    assert md.measure_change(history.log, vectors=change.vectors, by="met_special").summary == change.summary
+    foreign = md.measure_change(history.log, vectors=replace(change.vectors, reach=None))
+    assert foreign.summary["basis"] == "given vectors"
+    assert foreign.summary["apd"]["held_out"] == pytest.approx(change.summary["apd"]["change"])
+
+
+def test_folds_train_on_the_other_users_within_one_budget(history, monkeypatch):
+    monkeypatch.setattr(crossfit, "train_vectors", lambda visits, settings: (visits.sum(), settings.samples))
+    fold, views = (np.arange(200) < 50).astype(int), np.bincount(history.log.user)
+    trained = crossfit.train_folds(history.log.visits, fold, crossfit.EmbeddingSettings(samples=1000))
+    assert trained == [(views[:50].sum(), 500), (views[50:].sum(), 500)]
+
+
+def test_groups_are_compared_by_welchs_test(change):
+    row = change.tables["groups"].row(
+        by_predicate=(pl.col("measure") == "cde") & (pl.col("group") == "true"), named=True
+    )
+    own = (change.table.filter(group=name)["cde_own"].drop_nulls() for name in ("true", "false"))
+    expected = stats.ttest_ind(*own, equal_var=False)
+    assert (row["own_difference_low"], row["own_difference_high"]) == pytest.approx(
+        expected.confidence_interval()
+    )
+    assert (row["reference"], row["own_p"]) == ("false", pytest.approx(expected.pvalue))
+
+
+def test_the_tables_agree_with_one_another(change):
+    tables, cde = change.tables, change.summary["cde"]
+    assert tables["attrition"]["users"][-1] == len(change.table) == change.summary["users"]
+    assert tables["distributions"]["users"].sum() == 4 * len(change.table)
+    assert tables["clusters"]["share"].sum() == pytest.approx(1)
+    assert (
+        tables["items"].group_by("cluster").len().sort("cluster")["len"].to_list()
+        == tables["clusters"]["items"].to_list()
+    )
+    scale = tables["scales"].row(by_predicate=pl.col("clusters") == 20, named=True)
+    assert (scale["change"], scale["own"]) == pytest.approx((cde["end"] - cde["start"], cde["own"]))
+    assert scale["own_low"] < cde["own_low"] < cde["own_high"] < scale["own_high"]
+
+
+def test_the_trajectory_falls_away_from_a_steady_offer(change):
+    path = change.tables["trajectories"].filter(measure="cde")
+    assert path["own"][0] == 0
+    assert path["own_high"][3] < 0
+    assert np.ptp(path["offer"].to_numpy()[:4]) < abs(path["own"][3]) / 3
+
+
+def test_items_of_few_users_are_not_named(log_of, vectors_of):
+    log = log_of({"u": "axab", "v": "axab", "w": "axab", "s": "axab", "t": "ayay"})
+    change = md.measure_change(log, vectors=vectors_of(AXES), block_size=2)
+    assert change.tables["clusters"].select("name", "titles").rows() == [("a", "a"), ("Cluster 2", "")]
