@@ -64,42 +64,35 @@ PARTS = {
 }
 
 
-def study(log, seed):
+def change_trial(world, seed):
+    """The verdict, and whether the paper's APD or CDE test is significant."""
+    summary = md.measure_change(world(seed), seed=seed, jobs=1).summary
+    return summary["verdict"], min(summary["apd"]["p"], summary["cde"]["p"]) < 0.01, np.nan
+
+
+def ambiguity_trial(world, seed):
+    """The verdict, whether the paper's test is significant, and the gap in CDE change that specials made."""
+    log = world(seed)
     change = md.measure_change(log, seed=seed, jobs=1)
-    return change, md.measure_ambiguity(change)
+    summary = md.measure_ambiguity(change).summary
+    met = (log.user_table.column("met_special", change.table["user"]) == "true").to_numpy()
+    rise = (change.table["cde_end"] - change.table["cde_start"]).to_numpy()
+    return summary["verdict"], summary["p"] < 0.01, rise[met].mean() - rise[~met].mean()
 
 
-def trial(world, seed):
-    """The summaries of one simulated log, and the gap in CDE change that meeting a special made."""
-    change, ambiguity = study(world(seed), seed)
-    users, gap = change.histories.log.user_table, np.nan
-    if users is not None:
-        met = (users.column("met_special", change.table["user"]) == "true").to_numpy()
-        rise = (change.table["cde_end"] - change.table["cde_start"]).to_numpy()
-        gap = rise[met].mean() - rise[~met].mean() if met.any() else np.nan
-    return change.summary, ambiguity.summary, gap
-
-
-def calibrate(worlds, runs, jobs):
-    print("| World | Verdicts | Paper's change | Associated | Paper's ambiguity | Gap |")
-    print("|---|---|---|---|---|---|")
+def calibrate(trial, worlds, runs, jobs):
+    print("| World | Verdicts | The paper's test fires |\n|---|---|---|")
     for name, world in worlds.items():
         trials = Parallel(jobs)(delayed(trial)(world, FIRST_SEED + run) for run in range(runs))
-        changes, ambiguities, gaps = zip(*trials, strict=True)
-        verdicts = Counter(change["verdict"] for change in changes).most_common()
-        cells = [
-            name,
-            ", ".join(f"{verdict} {count}" for verdict, count in verdicts),
-            sum(min(change["apd"]["p"], change["cde"]["p"]) < 0.01 for change in changes),
-            sum(ambiguity["verdict"] == "associated" for ambiguity in ambiguities),
-            sum(ambiguity["p"] is not None and ambiguity["p"] < 0.01 for ambiguity in ambiguities),
-            "" if np.isnan(gaps).all() else f"{np.nanmean(gaps):.3f}",
-        ]
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
+        verdicts, fired, gaps = zip(*trials, strict=True)
+        counts = ", ".join(f"{verdict} {count}" for verdict, count in Counter(verdicts).most_common())
+        gap = "" if np.isnan(gaps).all() else f" (CDE gap {np.mean(gaps):.3f})"
+        print(f"| {name}{gap} | {counts} | {sum(fired)} |", flush=True)
 
 
 def real_trial(path, seed):
-    change, ambiguity = study(path, seed)
+    change = md.measure_change(path, seed=seed, jobs=1)
+    ambiguity = md.measure_ambiguity(change)
     summary, apd = change.summary, change.summary["apd"]
     return (
         f"{path.parent.name}, seed {seed}: {change.verdict}{' (near the cut-off)' * summary['near_cutoff']}; "
@@ -118,7 +111,8 @@ def main():
     arguments = parser.parse_args()
     for part in arguments.parts:
         if part in PARTS:
-            calibrate(PARTS[part], arguments.runs, arguments.jobs)
+            trial = ambiguity_trial if part == "ambiguity" else change_trial
+            calibrate(trial, PARTS[part], arguments.runs, arguments.jobs)
             continue
         for name in ("movielens/ratings.csv", "globo/clicks.parquet"):
             path = Path(os.environ["MEDIADIET_DATA"]) / name
