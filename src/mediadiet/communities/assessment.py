@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 
 from mediadiet.arrays import Floats, Ints
+from mediadiet.communities.detector import Detector
 from mediadiet.communities.evidence import MIN_TEST_USERS, Evidence
-from mediadiet.communities.panel import Panel
+from mediadiet.communities.panel import MAX_ENTRIES, Panel
 from mediadiet.communities.selectivity import BATCHES, Selectivity
-from mediadiet.communities.stability import FOLDS, Detector, find_again, stability
+from mediadiet.communities.stability import FOLDS, HALVES, find_again, stability
 from mediadiet.communities.trend import Trend
 from mediadiet.errors import TooLittleData
 from mediadiet.execution import progress, stream
@@ -17,8 +18,6 @@ from mediadiet.inference.folds import assign_folds
 from mediadiet.network.network import Network
 from mediadiet.results import counted
 from mediadiet.settings.communities import PERIOD_LENGTHS, CommunitySettings
-
-MAX_ENTRIES = 3_000_000  # Beyond this a random sample of people gives the evidence, to bound its time.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +34,15 @@ class Assessment:
     trend: Trend | None
 
     @classmethod
-    def of(cls, network: Network, labels: Ints, groups: Ints | None, settings: CommunitySettings) -> Self:
+    def of(
+        cls,
+        network: Network,
+        detector: Detector,
+        labels: Ints,
+        groups: Ints | None,
+        settings: CommunitySettings,
+        halves: int = HALVES,
+    ) -> Self:
         """Assess `labels`, and measure the known `groups`. TooLittleData says why that cannot be done."""
         audience = network.audience
         if audience is None:
@@ -44,8 +51,7 @@ class Assessment:
         panel = everyone.at_most(MAX_ENTRIES, stream(settings.seed, "evidence"))
         _require_users(panel)
         batch = assign_folds(len(panel), BATCHES, settings.seed, "communities")
-        detector = Detector(settings.detector, network.weights, settings.augmented, settings.resolution)
-        found, resampled = find_again(panel, batch % FOLDS, detector, settings)
+        found, resampled = find_again(panel, batch % FOLDS, halves, detector, settings)
         rows = None if audience.log.time is None else panel.rows(audience)
         evidence = Evidence.of(panel, rows, batch % FOLDS, found, settings)
 

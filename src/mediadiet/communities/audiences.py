@@ -37,7 +37,7 @@ class Audiences:
         shared, audience = project(visited, weight)
         alone = np.diff(visited.indptr) == 1
         exclusive = np.bincount(visited.indices[visited.indptr[:-1][alone]], weight[alone], groups)
-        return cls(network, labels, shared + np.diag(audience), exclusive)
+        return cls(network, labels, shared + np.diag(audience), exclusive.astype(float))
 
     def largest_first(self) -> Self:
         """Renumbered by audience, then by the sum of the outlets' reach, then by first outlet."""

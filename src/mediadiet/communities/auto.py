@@ -1,111 +1,86 @@
 """The `auto` detector: Leiden on overlap beyond chance, then the audience model where there are people."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from mediadiet.arrays import Floats, Ints
 from mediadiet.communities.graph import Graph
-from mediadiet.communities.mixture import plausibility, refine
-from mediadiet.communities.panel import Panel
-from mediadiet.communities.residuals import merge_closest, popularity, residual_graph
+from mediadiet.communities.panel import MAX_ENTRIES, Panel
+from mediadiet.communities.residuals import residual_graph, scaled_like
 from mediadiet.communities.scores import renumber
-from mediadiet.communities.visits import Visits, repeats_inform
+from mediadiet.communities.search import RESOLUTIONS, SAMPLE_ENTRIES, search
+from mediadiet.communities.turnover import calendar_overlap, calendar_share, join_across_time
 from mediadiet.execution import child_seed, serial_algebra, stream
 from mediadiet.network.network import Network
 from mediadiet.network.projection import project
 
 TABLE_RUNS = 5  # Of Leiden, where modularity is all there is to choose by.
-RESOLUTIONS = (1.0, 1.5, 2.2)  # Modularity alone joins small communities; merging undoes what is too fine.
-MAX_REFINED = 300_000  # Entries. With more, outlets stay where everyone's overlap puts them ...
-SAMPLE_ENTRIES = 100_000  # ... and a sample of people only chooses among the partitions.
-MAX_MODELLED = (
-    100  # Communities. So many come only from a network in fragments, and would make the model slow.
-)
-
-
-@serial_algebra()
-def detect(network: Network, seed: int) -> Ints:
-    """The community of each outlet, numbered by first appearance. The network's weighting plays no part."""
-    panel = None if network.audience is None else Panel.of(network.audience)
-    return _detect(network.overlap, panel, seed)
-
-
-def detect_among(panel: Panel, seed: int) -> Ints:
-    """The same from these people alone."""
-    return _detect(project(panel.counts, panel.weight)[0], panel, seed)
-
-
-def _detect(overlap: Floats, panel: Panel | None, seed: int) -> Ints:
-    """An outlet that shares no audience is a community of its own."""
-    labels, joined = -1 - np.arange(len(overlap)), overlap.any(axis=1)
-    if joined.any():
-        if not joined.all():
-            overlap, panel = overlap[np.ix_(joined, joined)], panel and panel.of_outlets(joined)
-        labels[joined] = _from_table(overlap, seed) if panel is None else _from_people(overlap, panel, seed)
-    return renumber(labels)
-
-
-def _from_table(overlap: Floats, seed: int) -> Ints:
-    graph = Graph(residual_graph(overlap))
-    return max(
-        (graph.leiden(child_seed(seed, "auto", run)) for run in range(TABLE_RUNS)), key=graph.modularity
-    )
-
-
-def _from_people(overlap: Floats, panel: Panel, seed: int) -> Ints:
-    graph = Graph(residual_graph(overlap))
-    first = graph.leiden(child_seed(seed, "auto"))
-    if first.max() >= MAX_MODELLED:
-        return first
-    whole = panel.counts.nnz <= MAX_REFINED
-    panel = panel if whole else panel.at_most(SAMPLE_ENTRIES, stream(seed, "auto"))
-    if not repeats_inform(panel, first):
-        search = _Search(overlap, popularity(overlap), Visits.distinct(panel), whole)
-    else:
-        edges = project(panel.counts, panel.weight, visits=True)[0] if whole else overlap
-        search = _Search(edges, popularity(edges), Visits.counted(panel), whole)
-        if whole:
-            graph = Graph(residual_graph(edges))
-            first = graph.leiden(child_seed(seed, "auto"))
-    finer = [graph.leiden(child_seed(seed, "auto", resolution), resolution) for resolution in RESOLUTIONS[1:]]
-    return search.best([first, *finer])
+MAX_CALENDAR_SHARE = 0.5  # Beyond it, the communities are more stretches of time than camps.
+# Users to a period. Each user's own taste passes in part for the period's offer: that must not be taken
+# for a calendar, but once there is one it only dims the camps, and keeping up with the turnover matters more.
+JUDGING_USERS, ADJUSTING_USERS = 20, 4
 
 
 @dataclass(frozen=True, eq=False)
-class _Search:
-    edges: Floats
-    popularity: Floats
-    visits: Visits
-    refining: bool
+class Detection:
+    """Communities, and the calendar's part in the overlap where that had to be taken out to see them."""
 
-    def best(self, starts: list[Ints]) -> Ints:
-        """The most plausible partition that these lead to."""
-        if self.refining and starts[0].max() > 1:
-            # Leiden cuts two faint camps into several pieces, which one merge at a time does not mend.
-            starts = [*starts, list(self._coarser(starts[0]))[-1]]
-        distinct = {labels.tobytes(): labels for labels in starts}.values()
-        score, labels = max(map(self._settle, distinct), key=lambda result: result[0])
-        while self.refining and labels.max() > 1:
-            rival = self._settle(next(self._coarser(labels)))
-            if rival[0] <= score:
-                break
-            score, labels = rival
-        return labels
+    labels: Ints
+    calendar: Floats | None = None  # the overlap that it gives, but for a factor
+    calendar_share: float | None = None  # of the pattern in the plain overlap
 
-    def _settle(self, labels: Ints) -> tuple[float, Ints]:
-        """Refine a partition, then merge communities while that makes it more plausible."""
-        labels = refine(self.visits, labels) if self.refining else labels
-        score = plausibility(self.visits, labels)
-        for merged in self._coarser(labels):
-            if (rival := plausibility(self.visits, merged)) <= score:
-                break
-            score, labels = rival, merged
-        return score, labels
 
-    def _coarser(self, labels: Ints) -> Iterator[Ints]:
-        """One merge after another, down to two communities: whether there are any is for the test to say."""
-        while labels.max() > 1:
-            labels = merge_closest(self.edges, self.popularity, labels)
-            yield labels
+def detect(network: Network, seed: int) -> Ints:
+    """The community of each outlet, numbered by first appearance. The network's weighting plays no part."""
+    return detect_in_full(network, seed).labels
+
+
+@serial_algebra()
+def detect_in_full(network: Network, seed: int) -> Detection:
+    """The same, with what `detect_among` needs to repeat it."""
+    overlap, audience = network.overlap, network.audience
+    if audience is None:
+        return Detection(_detect(overlap, None, np.outer(network.reach, network.reach), seed))
+    panel = Panel.of(audience)
+    labels = _detect(overlap, panel, None, seed)
+    if audience.log.time is None or not overlap.any() or labels.max() == 0:
+        return Detection(labels)
+    sample = panel.at_most(SAMPLE_ENTRIES, stream(seed, "calendar"))
+    share = calendar_share(*calendar_overlap(sample, audience, labels, JUDGING_USERS))
+    if share <= MAX_CALENDAR_SHARE or len(sample) < 2 * JUDGING_USERS:
+        return Detection(labels)
+    sample = panel.at_most(MAX_ENTRIES, stream(seed, "calendar"))
+    calendar = calendar_overlap(sample, audience, np.arange(len(labels)), ADJUSTING_USERS)[0]
+    return Detection(_detect(overlap, panel, calendar, seed), calendar, min(share, 1.0))
+
+
+def detect_among(panel: Panel, calendar: Floats | None, seed: int) -> Ints:
+    """The communities that these people alone give."""
+    return _detect(project(panel.counts, panel.weight)[0], panel, calendar, seed)
+
+
+def _detect(overlap: Floats, panel: Panel | None, chance: Floats | None, seed: int) -> Ints:
+    """`chance` is the expected overlap but for a factor. An outlet that shares no audience stays alone."""
+    labels, joined = -1 - np.arange(len(overlap)), np.flatnonzero(overlap.any(axis=1))
+    if len(joined) == 0:
+        return renumber(labels)
+    if len(joined) < len(overlap):
+        among = np.ix_(joined, joined)
+        overlap, chance = overlap[among], None if chance is None else chance[among]
+        panel = None if panel is None else panel.of_outlets(joined)
+    if chance is not None:
+        labels[joined] = _beyond(overlap, chance, seed, over_time=panel is not None)
+    elif panel is not None:
+        labels[joined] = search(overlap, panel, seed)
+    return renumber(labels)
+
+
+def _beyond(overlap: Floats, chance: Floats, seed: int, *, over_time: bool) -> Ints:
+    expected = scaled_like(overlap, chance)
+    graph = Graph(residual_graph(overlap, expected))
+    if over_time:
+        return join_across_time(overlap, expected, graph.leiden(child_seed(seed, "auto"), RESOLUTIONS[-1]))
+    return max(
+        (graph.leiden(child_seed(seed, "auto", run)) for run in range(TABLE_RUNS)), key=graph.modularity
+    )

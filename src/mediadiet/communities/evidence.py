@@ -9,6 +9,7 @@ It is 0 if neighbours choose as the person does. A poor stand-in on one side alo
 drift from one side to the other makes it negative. Who counts as a neighbour decides what is ruled out.
 """
 
+import sys
 from dataclasses import dataclass
 from typing import Self
 
@@ -104,14 +105,14 @@ def _test(panel: Panel, fold: Ints, found: Ints, seed: int, null: tuple[str, lis
     row, stranger = fold[person], rng.permutation(b)
 
     def together(first: Ints, second: Ints) -> Ints:
-        return np.equal(found[row, first], found[row, second]).astype(np.int8)
+        return np.asarray(found[row, first] == found[row, second], np.int8)
 
     stand_ins = together(a, b)
     excess = together(x, y) - together(x, b) - together(a, y) + stand_ins
     chance = together(a, stranger).sum(where=a != stranger) / max(np.count_nonzero(a != stranger), 1)
     tested = np.flatnonzero(np.bincount(person))
     place = neighbours.run[panel.counts.indptr[tested]]
-    p = _p_value(np.bincount(person, excess)[tested[np.argsort(place)]])
+    p = _p_value(np.bincount(person, excess).astype(float)[tested[np.argsort(place)]])
     return Excess(float(excess.mean()), float(stand_ins.mean() - chance), p)
 
 
@@ -122,7 +123,7 @@ def _p_value(totals: Floats) -> float:
     if np.ptp(batches) == 0:
         return float(0.5 ** len(batches)) if batches[0] > 0 else 1.0  # No spread to divide by: the sign test.
     error = np.sqrt(CROSS_FIT_VARIANCE * len(batches) * batches.var(ddof=1))
-    return float(stdtr(len(batches) - 1, -batches.sum() / error))
+    return max(float(stdtr(len(batches) - 1, -batches.sum() / error)), sys.float_info.min)
 
 
 def _pairs(panel: Panel, rng: np.random.Generator) -> tuple[Ints, Ints]:

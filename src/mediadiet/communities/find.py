@@ -4,11 +4,10 @@ from typing import Any
 
 from mediadiet.communities.assessment import Assessment
 from mediadiet.communities.audiences import Audiences
-from mediadiet.communities.auto import detect
 from mediadiet.communities.comparison import compare_methods
+from mediadiet.communities.detector import Detector
 from mediadiet.communities.known import known_groups
 from mediadiet.communities.labelled import KnownGroups
-from mediadiet.communities.methods import partition
 from mediadiet.communities.result import Communities
 from mediadiet.communities.segregation import Segregation
 from mediadiet.errors import InputError, TooLittleData
@@ -39,12 +38,8 @@ def find_communities(network: Network, **options: Any) -> Communities:
         segregation = Segregation.of(network.audience, settings.group, settings)
 
     with progress("Finding communities"):
-        if settings.detector == "auto":
-            labels = detect(network, settings.seed)
-        else:
-            adjacency = network.adjacency(augmented=settings.augmented)
-            labels = partition(adjacency, settings.method, settings.seed, resolution=settings.resolution)
-        audiences = Audiences.of(network, labels).largest_first()
+        detector = Detector.on(network, settings)
+        audiences = Audiences.of(network, detector.whole.labels).largest_first()
         known = None if label is None else KnownGroups.of(network, label, audiences.labels)
 
     assessment, filters = None, None
@@ -52,7 +47,7 @@ def find_communities(network: Network, **options: Any) -> Communities:
     if settings.test:
         try:
             groups = None if known is None else known.audiences.labels
-            assessment = Assessment.of(network, audiences.labels, groups, settings)
+            assessment = Assessment.of(network, detector, audiences.labels, groups, settings)
         except TooLittleData as lack:
             reason = str(lack)
         with progress("Filtering edges"):
@@ -62,7 +57,16 @@ def find_communities(network: Network, **options: Any) -> Communities:
     if settings.method == "all":
         comparison = compare_methods(network, **MethodSettings.among(options))
     return Communities(
-        network, audiences, assessment, reason, known, filters, segregation, comparison, settings
+        network,
+        audiences,
+        detector.whole.calendar_share,
+        assessment,
+        reason,
+        known,
+        filters,
+        segregation,
+        comparison,
+        settings,
     )
 
 

@@ -21,9 +21,7 @@ LEAST_LEAK = 0.01  # Share of a community's visits that other types are always a
 PRIOR_OUTLETS = 5.0  # Added to each community's size: sizes may differ, but not by chance alone.
 ROUNDS, ROUND_STEPS = 3, 5  # Of refinement; the parameters are fitted afresh each round.
 SETTLED = 0.02  # The largest change in an outlet's chance of a community.
-# An outlet's visitors lean to its community because of that very outlet. Taking all of this echo out leaves
-# nothing to start from where camps are faint, so a quarter stays.
-ECHO = 0.75
+COST_SHARE = 0.8  # One partition stands for the many that differ from it in a few doubtful outlets.
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,17 +67,23 @@ class Mixture:
 
 
 def plausibility(visits: Visits, labels: Ints) -> float:
-    """The log posterior of a partition, but for a constant: its likelihood, less the cost of describing it."""
+    """A partition's log likelihood less the cost of describing it: above 0, it pays for itself."""
     sizes = np.bincount(labels)
     count = len(sizes)
-    assignment = gammaln(count * PRIOR_OUTLETS) - gammaln(count * PRIOR_OUTLETS + len(labels))
-    assignment += (gammaln(sizes + PRIOR_OUTLETS) - gammaln(PRIOR_OUTLETS)).sum() + gammaln(count + 1)
-    parameters = count * np.log(visits.weight.sum()) / 2
-    return float(Mixture.fit(visits, labels).likelihood + assignment - parameters)
+    if count == 1:
+        return -np.inf  # Whether there are camps at all is for the test to say.
+    prior = gammaln(count * PRIOR_OUTLETS) - gammaln(count * PRIOR_OUTLETS + len(labels))
+    prior += (gammaln(sizes + PRIOR_OUTLETS) - gammaln(PRIOR_OUTLETS)).sum() + gammaln(count + 1)
+    cost = count * np.log(visits.weight.sum()) / 2 - prior
+    return float(Mixture.fit(visits, labels).likelihood - COST_SHARE * cost)
 
 
-def refine(visits: Visits, labels: Ints) -> Ints:
-    """Move each outlet to the community of its visitors' type. Communities may empty."""
+def refine(visits: Visits, labels: Ints, echo: float) -> Ints:
+    """Move each outlet to the community of its visitors' type. Communities may empty.
+
+    An outlet's visitors lean to its community because of that very outlet, which would keep it where it
+    started. `echo` is the share of that leaning to take out.
+    """
     members = membership(labels).toarray().astype(float)
     for _ in range(ROUNDS):
         # Shares blur the visits, which would understate selectivity; whole outlets do not.
@@ -87,7 +91,7 @@ def refine(visits: Visits, labels: Ints) -> Ints:
         selectivity = mixture.selectivity
         for _ in range(ROUND_STEPS):
             mixture = mixture.updated(visits, members, selectivity)
-            members, before = _memberships(visits, mixture, members), members
+            members, before = _memberships(visits, mixture, members, echo), members
             if np.abs(members - before).max() < SETTLED:
                 return renumber(members.argmax(axis=1))
         used, labels = np.unique_inverse(members.argmax(axis=1))
@@ -95,13 +99,13 @@ def refine(visits: Visits, labels: Ints) -> Ints:
     return renumber(labels)
 
 
-def _memberships(visits: Visits, mixture: Mixture, members: Floats) -> Floats:
+def _memberships(visits: Visits, mixture: Mixture, members: Floats, echo: float) -> Floats:
     """Each outlet's chance of each community, given its visitors' types."""
     effort = visits.weight * visits.activity
     joint = (mixture.types * effort) @ mixture.types.T / effort.sum()
     doubt = np.diag(joint.sum(axis=1)) - joint
-    echo = visits.audience[:, None] * ((members * mixture.gain) @ doubt)
-    fit = (visits.by_type(mixture.types) - ECHO * echo) * mixture.gain
+    leaning = visits.audience[:, None] * ((members * mixture.gain) @ doubt)
+    fit = (visits.by_type(mixture.types) - echo * leaning) * mixture.gain
     fit -= np.outer(visits.audience, np.log1p(mixture.visits * np.expm1(mixture.gain)))
     return _softmax((fit + np.log(members.sum(axis=0) + PRIOR_OUTLETS)).T)[0].T
 

@@ -11,6 +11,8 @@ from scipy.sparse import csr_array
 from mediadiet.arrays import Bools, Floats, Ints, Sparse
 from mediadiet.network.network import Audience
 
+MAX_ENTRIES = 3_000_000  # Beyond this a random sample of people gives the evidence, to bound its time.
+
 
 @dataclass(frozen=True, eq=False)
 class Panel:
@@ -34,7 +36,8 @@ class Panel:
     @cached_property
     def degree(self) -> Ints:
         """The number of outlets that each user visited."""
-        return np.diff(self.counts.indptr)
+        degree: Ints = np.diff(self.counts.indptr)
+        return degree
 
     @property
     def entry_users(self) -> Ints:
@@ -44,8 +47,8 @@ class Panel:
     def select(self, chosen: Bools) -> Self:
         return type(self)(self.counts[np.flatnonzero(chosen)], self.weight[chosen], self.users[chosen])
 
-    def of_outlets(self, chosen: Bools) -> Self:
-        return type(self)(self.counts[:, np.flatnonzero(chosen)], self.weight, self.users)
+    def of_outlets(self, chosen: Ints) -> Self:
+        return type(self)(self.counts[:, chosen], self.weight, self.users)
 
     def sample(self, share: float, rng: np.random.Generator) -> Self:
         """This share of the users at random; the panel itself from 1 up."""
@@ -60,10 +63,11 @@ class Panel:
         log = audience.log
         position = np.full(len(log.users), -1, np.int32)
         position[self.users] = np.arange(len(self))
-        kept = (position >= 0)[log.user] & (audience.outlet_of_item >= 0)[log.item]
+        kept = np.flatnonzero((position >= 0)[log.user])
+        kept = kept[audience.outlet_of_item[log.item[kept]] >= 0]
         assert log.time is not None
         columns = {"user": position[log.user[kept]], "outlet": audience.outlet_of_item[log.item[kept]]}
-        count = np.ones(kept.sum(), np.int32) if log.count is None else log.count[kept]
+        count = np.ones(len(kept), np.int32) if log.count is None else log.count[kept]
         return pl.DataFrame({**columns, "time": log.time[kept], "count": count})
 
 

@@ -8,6 +8,7 @@ from mediadiet.communities.scores import renumber
 from mediadiet.inference.jackknife import ratio
 
 FIT_STEPS = 50
+POWER_STEPS = 50
 # Residuals grow with the root of the expected weight where they are sampling noise, and with the weight
 # itself where they are differences of taste. Real audiences have both.
 SPREAD_POWER = 0.75
@@ -25,18 +26,41 @@ def popularity(edges: Floats) -> Floats:
     return x
 
 
-def residual_graph(edges: Floats) -> Floats:
-    """Each outlet's strongest excesses over the expected weight, in units of their spread; 0 elsewhere."""
+def scaled_like(edges: Floats, chance: Floats) -> Floats:
+    """Expected weights in proportion to `chance`, with the total of `edges` and no loops."""
+    expected = chance * np.nan_to_num(ratio(edges.sum(), chance.sum() - chance.trace()))
+    np.fill_diagonal(expected, 0)
+    return expected
+
+
+def residual_graph(edges: Floats, expected: Floats | None = None) -> Floats:
+    """Each outlet's strongest excesses over the expected weight, in units of their spread; 0 elsewhere.
+
+    By default popularity gives what is expected. Every outlet must have an edge.
+    """
     x = popularity(edges)
-    scale = np.power(x, -SPREAD_POWER, out=np.zeros(len(x)), where=x > 0)
-    residual = np.outer(x, -x)
-    residual += edges
-    residual *= np.outer(scale, scale)
+    if expected is None:
+        residual = np.outer(x, -x)
+        residual += edges
+        residual *= np.outer(x**-SPREAD_POWER, x**-SPREAD_POWER)
+    else:
+        # Popularity stays in the spread, or one person's stray visit would make the strongest edge.
+        residual = (edges - expected) / (expected + np.outer(x, x)) ** SPREAD_POWER
     cut = np.zeros(len(x))
     if len(x) > STRONGEST:
         cut = np.maximum(np.partition(residual, -STRONGEST, axis=1)[:, -STRONGEST], 0)
     residual *= residual >= np.minimum.outer(cut, cut)
     return residual
+
+
+def bisect(edges: Floats, x: Floats, rng: np.random.Generator) -> Ints:
+    """Two communities, by the signs of the leading eigenvector of (weight - expected) / sqrt(expected)."""
+    root, vector = np.sqrt(x), rng.standard_normal(len(x))
+    for _ in range(POWER_STEPS):
+        vector /= np.linalg.norm(vector) or 1.0
+        image = edges @ (vector / root) / root - root * (root @ vector) + x * vector
+        vector = image + np.linalg.norm(image) * vector  # The shift disarms negative eigenvalues.
+    return renumber(vector > 0)
 
 
 def merge_closest(edges: Floats, x: Floats, labels: Ints) -> Ints:

@@ -58,6 +58,7 @@ class Communities(Result):
 
     network: Network
     audiences: Audiences
+    turnover: float | None  # the calendar's share of the plain overlap's pattern, where `auto` took it out
     assessment: Assessment | None
     reason: str | None  # why there is no assessment
     known: KnownGroups | None
@@ -99,7 +100,7 @@ class Communities(Result):
     def communities(self) -> pl.DataFrame:
         """One row for each community."""
         stability = self.table.group_by("community").agg(pl.col("stability").mean()).sort("community")
-        figures = _figures(self.audiences, self.assessment and self.assessment.selectivity)
+        figures = _figures(self.audiences, self.assessment.selectivity if self.assessment else None)
         return stability.select("community", pl.Series("name", self.audiences.names()), *figures, "stability")
 
     @cached_property
@@ -118,7 +119,9 @@ class Communities(Result):
         if self.filters:
             tables["filters"] = self.filters.table
         if self.known:
-            figures = _figures(self.known.audiences, self.assessment and self.assessment.label_selectivity)
+            figures = _figures(
+                self.known.audiences, self.assessment.label_selectivity if self.assessment else None
+            )
             tables["labels"] = self.known.names.to_frame().hstack(figures)
             tables["label_flow"] = self.known.audiences.flow(self.known.names)
         if self.segregation:
@@ -141,6 +144,7 @@ class Communities(Result):
             "p": assessment and assessment.evidence.p,
             "selectivity": self.selectivity and self.selectivity.summary,
             "lower_bound": assessment and not assessment.repeats,
+            "turnover": self.turnover,
             "calendar": self._calendar(),
             "stability": assessment and assessment.stability.mean(),
             "evidence": assessment and _evidence(assessment),

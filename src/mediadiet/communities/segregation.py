@@ -6,7 +6,7 @@ With c_j and l_j the groups' visits to outlet j, and C and L their totals:
     leave-out       the same, with each person's own visits taken out of the share c_j / (c_j + l_j)
     dissimilarity   sum |c_j / C - l_j / L| / 2
 
-Chance alone raises the first and the last where outlets have few visitors. The leave-out form is free of that.
+Chance alone raises the first and the last where outlets have few visitors. The leave-out form is spared.
 """
 
 from dataclasses import dataclass
@@ -107,7 +107,7 @@ def _groups(audience: Audience, panel: Panel, column: str) -> pl.Series:
     distinct = group.drop_nulls().n_unique()
     if distinct != 2:
         raise InputError(
-            f"--group needs two groups, but {column!r} in {table.name} has {counted(distinct, 'value')} among "
-            "the log's users. Name a column with two, and leave everyone else's cell empty."
+            f"--group needs two groups, but {column!r} in {table.name} has {counted(distinct, 'value')} "
+            "among the log's users. Name a column with two, and leave everyone else's cell empty."
         )
     return group

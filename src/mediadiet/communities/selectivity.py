@@ -103,7 +103,7 @@ class Selectivity:
 def _type_shares(panel: Panel, labels: Ints, seed: int) -> Floats:
     """The share of visits that the people of each community's type make."""
     sample = panel.sample(TYPED_CELLS / (len(panel) * (labels.max() + 1)), stream(seed, "types"))
-    labelled = labels >= 0
+    labelled = np.flatnonzero(labels >= 0)
     sample, labels = sample.of_outlets(labelled), labels[labelled]
     visits = Visits.counted(sample) if repeats_inform(sample, labels) else Visits.distinct(sample)
     return Mixture.fit(visits, labels).visits

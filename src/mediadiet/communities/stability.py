@@ -1,16 +1,11 @@
 """Finding communities again among other people, and which outlets stay put."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from mediadiet.arrays import Floats, Ints
-from mediadiet.communities.auto import detect_among
-from mediadiet.communities.graph import MethodFailed
-from mediadiet.communities.methods import partition
+from mediadiet.communities.detector import Detector
 from mediadiet.communities.panel import Panel, membership
 from mediadiet.execution import Local, child_seed, run_tasks, stream
-from mediadiet.network.projection import project
 from mediadiet.settings.base import RunSettings
 
 FOLDS = 5
@@ -20,33 +15,13 @@ HALVES = 20
 PROCESS_SIZE = 300_000  # Entries and pairs of outlets. Less work than this is done before processes start.
 
 
-@dataclass(frozen=True)
-class Detector:
-    """A method, as it was applied to the whole network."""
-
-    method: str
-    weights: str
-    augmented: bool
-    resolution: float
-
-    def __call__(self, panel: Panel, seed: int) -> Ints:
-        """The labels that these people give."""
-        if self.method == "auto":
-            return detect_among(panel, seed)
-        edges, loops = project(panel.counts, panel.weight, visits=self.weights == "visits")
-        try:
-            return partition(
-                edges + np.diag(loops * self.augmented), self.method, seed, resolution=self.resolution
-            )
-        except MethodFailed:
-            return np.zeros(len(edges), np.int64)  # A method that fails has told no outlets apart.
-
-
-def find_again(panel: Panel, fold: Ints, detector: Detector, run: RunSettings) -> tuple[Ints, Ints]:
+def find_again(
+    panel: Panel, fold: Ints, halves: int, detector: Detector, run: RunSettings
+) -> tuple[Ints, Ints]:
     """A row of labels found without each fold, and a row for each random half of the people."""
     local: Local = "processes" if panel.counts.nnz + panel.counts.shape[1] ** 2 > PROCESS_SIZE else "inline"
     shared = (panel, fold, detector, run.seed)
-    tasks = range(FOLDS + HALVES)
+    tasks = range(FOLDS + halves)
     found = np.array(run_tasks(_find, tasks, run, label="Resampling people", shared=shared, local=local))
     return found[:FOLDS], found[FOLDS:]
 
@@ -70,4 +45,4 @@ def stability(labels: Ints, resampled: Ints) -> Floats:
 
 def _find(panel: Panel, fold: Ints, detector: Detector, seed: int, task: int) -> Ints:
     people = panel.select(fold != task) if task < FOLDS else panel.sample(0.5, stream(seed, "half", task))
-    return detector(people, child_seed(seed, "again", task))
+    return detector.among(people, child_seed(seed, "again", task))

@@ -48,7 +48,7 @@ class Trend:
             measured.append(
                 Selectivity.cross_fitted(active, batch[present], found, found[0], seed) if enough else None
             )
-        columns = estimate_columns([each and each.overall for each in measured])
+        columns = estimate_columns([each.overall if each else None for each in measured])
         table = pl.DataFrame({"period": dates, "users": users}).hstack(columns)
         squares = [each.squares for each in measured if each and each.overall]
         if len(squares) < 2:

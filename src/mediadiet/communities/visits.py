@@ -42,12 +42,20 @@ class Visits:
         """Only the first visit to an outlet counts."""
         counts, weight = with_values(panel.counts, np.ones(panel.counts.nnz)), _effective(panel.weight)
         degree, level = np.unique_inverse(panel.degree)
-        people = np.bincount(level, weight)
+        people = np.bincount(level, weight).astype(float)
         chance = fit_chances(degree.astype(float), people, weight @ counts, tolerance=0.01)
         variance = chance * (1 - chance) + 1e-12
         activity, audience = variance.sum(axis=1), people @ variance
         offset = chance - np.outer(activity, audience / audience.sum())
         return cls(counts, weight, level, offset, activity[level], audience)
+
+    def chance_overlap(self) -> Floats:
+        """For distinct visits, the overlap that people's degrees and the outlets' reach give."""
+        people = np.bincount(self.level, self.weight)
+        activity = np.bincount(self.level, self.weight * self.activity) / people
+        chance = self.offset + np.outer(activity, self.audience / self.audience.sum())
+        overlap: Floats = (chance.T * people) @ chance
+        return overlap
 
     def by_community(self, shares: Floats) -> Floats:
         """Communities by users: visits, given the share of each outlet that lies in each community."""

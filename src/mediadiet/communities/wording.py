@@ -29,6 +29,11 @@ def findings(found: Communities) -> list[str]:
         sentences = list(_structure(found, assessment))
     else:
         sentences = [_no_evidence(assessment)]
+    if found.turnover is not None:
+        sentences.append(
+            f"Outlets come and go in this log, and the calendar explains {found.turnover:.0%} of the pattern "
+            "in their plain overlap. Communities were sought in the overlap that it does not explain."
+        )
     if found.verdict != "no evidence":
         sentences += _camps(found)
     sentences += _known(found)
@@ -73,13 +78,13 @@ def _structure(found: Communities, assessment: Assessment) -> Iterator[str]:
     if found.selectivity:
         bound = "" if assessment.repeats else " The log has no repeat visits, so this is a lower bound."
         yield (
-            f"Selectivity is {found.selectivity}, where 0 means that people choose without regard to camp and "
-            f"1 that they never leave their own.{bound}"
+            f"Selectivity is {found.selectivity}, where 0 means that people choose without regard to camp "
+            f"and 1 that they never leave their own.{bound}"
         )
     if calendar := found.summary["calendar"]:
         yield (
-            f"The calendar explains {calendar['share']:.0%} of the pattern, since people who are active at the "
-            f"same time meet the same offer. Without it selectivity would be {calendar['beyond']:.2f}."
+            f"The calendar explains {calendar['share']:.0%} of these camps, since people who are active "
+            f"at the same time meet the same offer. Without it selectivity would be {calendar['beyond']:.2f}."
         )
     yield (
         f"{(assessment.stability >= STABLE).mean():.0%} of outlets stay with their community in at least "
@@ -95,8 +100,8 @@ def _no_evidence(assessment: Assessment) -> str:
             f"them no more than chance explains ({p_text(evidence.p)})."
         )
     return (
-        f"There is no evidence of camps beyond the calendar ({p_text(evidence.p)}). People who are active at the "
-        f"same time meet the same offer, which explains {evidence.calendar_share:.0%} of the pattern."
+        f"There is no evidence of camps beyond the calendar ({p_text(evidence.p)}). People who are active "
+        f"at the same time meet the same offer, which explains {evidence.calendar_share:.0%} of the pattern."
     )
 
 
@@ -107,10 +112,11 @@ def _camps(found: Communities) -> Iterator[str]:
         audience = ""
         if row["exclusive"] is not None:
             audience = (
-                f" and reaches {row['audience_share']:.0%} of people, of whom {row['exclusive']:.0%} visit no "
-                "other community"
+                f" and reaches {row['audience_share']:.0%} of people, of whom {row['exclusive']:.0%} visit "
+                "no other community"
             )
-        yield f"Community {row['community']} ({row['name']}) has {counted(row['outlets'], 'outlet')}{audience}."
+        size = counted(row["outlets"], "outlet")
+        yield f"Community {row['community']} ({row['name']}) has {size}{audience}."
     bridges = found.table.filter(pl.Series(found.network.nameable), pl.col("bridges_to").is_not_null())
     leading = bridges.sort("reach", descending=True, maintain_order=True).head(NAMED)
     named = [f"{title} ({a} and {b})" for title, a, b in leading["title", "community", "bridges_to"].rows()]
@@ -133,9 +139,9 @@ def _segregation(segregation: Segregation) -> str:
     first, second = segregation.users
     figures = {name: _figure(value.summary) for name, value in segregation.indices.items()}
     return (
-        f"The isolation index of {first!r} and {second!r} is {figures['isolation_leave_out']} in its leave-out "
-        "form, where 0 means that they visit the same outlets and 1 that they never meet. Dissimilarity is "
-        f"{figures['dissimilarity']}."
+        f"The isolation index of {first!r} and {second!r} is {figures['isolation_leave_out']} in its "
+        "leave-out form, where 0 means that they visit the same outlets and 1 that they never meet. "
+        f"Dissimilarity is {figures['dissimilarity']}."
     )
 
 

@@ -30,4 +30,5 @@ def interval(replicates: Floats) -> Estimate:
 def ratio(numerator: Floats, denominator: Floats) -> Floats:
     """The quotient, or NaN where there is nothing to divide by."""
     quotient = np.full(np.broadcast(numerator, denominator).shape, np.nan)
-    return np.divide(numerator, denominator, out=quotient, where=denominator > 0)
+    np.divide(numerator, denominator, out=quotient, where=denominator > 0)
+    return quotient

@@ -8,6 +8,7 @@ import polars as pl
 from scipy.special import betainc, stdtr
 
 from mediadiet.arrays import Bools, Floats, Ints, Sparse
+from mediadiet.inference.jackknife import ratio
 from mediadiet.network.descriptives import centralization, density
 from mediadiet.network.margins import fit_chances
 from mediadiet.network.network import Network
@@ -91,7 +92,7 @@ def phi(overlap: Floats, reach_a: Floats, reach_b: Floats, population: float) ->
     """The correlation of visiting two outlets; 0 where everyone visits one of them."""
     spread = reach_a * np.maximum(population - reach_a, 0) * reach_b * np.maximum(population - reach_b, 0)
     excess = population * overlap - reach_a * reach_b
-    return np.clip(np.divide(excess, np.sqrt(spread), out=np.zeros(len(excess)), where=spread > 0), -1, 1)
+    return np.nan_to_num(ratio(excess, np.sqrt(spread))).clip(-1, 1)
 
 
 def phi_p(correlation: Floats, people: float) -> Floats:

@@ -1,0 +1,90 @@
+"""Audiences with and without camps. Each function returns a log and the true type of its outlets."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+import mediadiet as md
+
+DAY = 86_400_000_000
+START = 19_723 * DAY  # Monday, 1 January 2024
+
+
+def paper(seed, **model):
+    """The audience model of the co-exposure paper."""
+    audience = md.simulate_audience(seed=seed, **model)
+    return audience.log, audience.types
+
+
+def once(seed, **model):
+    """The same with repeat visits removed."""
+    log, types = paper(seed, **model)
+    user, item = log.visits.nonzero()
+    return replace(log, user=user, item=item), types
+
+
+def loyal(seed, **model):
+    """The same, with each person's visits to each outlet multiplied by a heavy-tailed number."""
+    log, types = paper(seed, **model)
+    visits = log.visits.tocoo()
+    returns = np.random.default_rng(seed).zipf(2, visits.nnz).clip(max=10_000)
+    return replace(
+        log, user=visits.row, item=visits.col, count=(visits.data * returns).astype(np.int32)
+    ), types
+
+
+def timed(seed, *, clock, **model):
+    """The same with times that say nothing: "random", "equal", or a "burst" for each person."""
+    log, types = paper(seed, **model)
+    rng = np.random.default_rng(seed)
+    time = {
+        "random": rng.integers(28 * DAY, size=len(log)),
+        "equal": np.zeros(len(log), np.int64),
+        "burst": rng.integers(28 * DAY, size=len(log.users))[log.user] + rng.integers(10**7, size=len(log)),
+    }[clock]
+    return replace(log, time=START + time), types
+
+
+def brief(seed, *, rho, people=20_000, outlets=100, types=5):
+    """A large audience in which most people make one or two visits."""
+    rng = np.random.default_rng(seed)
+    kind, appeal = np.arange(outlets) % types, 1 / np.arange(3, outlets + 3)
+    user = np.repeat(np.arange(people), rng.zipf(2.2, people).clip(max=300))
+    item = rng.choice(outlets, len(user), p=appeal / appeal.sum())
+    for own in range(types):
+        selective = (user % types == own) & (rng.random(len(user)) >= rho)
+        odds = appeal * (kind == own)
+        item[selective] = rng.choice(outlets, selective.sum(), p=odds / odds.sum())
+    return _log(user, item, kind)
+
+
+def news(seed, *, life, stay, rho=1.0, dates=False, returns=False, lasting=0, heavy=False, people=1000):
+    """Readers who are active for `stay` days out of 56, among 240 stories that each last `life` days.
+
+    At rho = 1 they are blind: the calendar alone decides who reads what. `dates` drops the time of day,
+    `returns` has them come back to stories days later, and `lasting` adds pages that are always on offer.
+    """
+    rng = np.random.default_rng(seed)
+    days, stories, types = 56, 240, 4
+    opens = np.append(np.linspace(-life, days, stories), np.zeros(lasting))
+    closes = np.append(opens[:stories] + life, np.full(lasting, days))
+    kind, appeal = np.arange(len(opens)) % types, rng.zipf(3, len(opens))
+    visits = np.ceil(rng.lognormal(2.3, 1.2 if heavy else 0.5, people)).astype(int)
+    user = np.repeat(np.arange(people), visits)
+    day = rng.uniform(0, days - stay, people)[user] + rng.uniform(0, stay, len(user))
+    day = np.floor(day) if dates else day
+    odds = appeal * ((opens <= day[:, None]) & (day[:, None] < closes))
+    odds *= (rng.random(len(user)) < rho)[:, None] | (kind == user[:, None] % types)
+    item = (odds.cumsum(axis=1) > rng.random((len(user), 1)) * odds.sum(axis=1, keepdims=True)).argmax(axis=1)
+    if returns:
+        again = np.repeat(np.arange(len(user)), rng.zipf(2.5, len(user)).clip(max=100) - 1)
+        user, item = np.append(user, user[again]), np.append(item, item[again])
+        day = np.append(day, day[again] + rng.exponential(7, len(again)))
+    return _log(user, item, kind, time=START + (day * DAY).astype(np.int64))
+
+
+def _log(user, item, kind, **columns):
+    users, items = (pl.int_range(n, eager=True).cast(pl.String) for n in (user.max() + 1, len(kind)))
+    log = md.Log.from_codes(user, item, users, items, **columns)
+    return log, kind[log.items.cast(int).to_numpy()]

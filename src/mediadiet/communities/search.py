@@ -1,0 +1,87 @@
+"""The search for the partition that best fits people's visits."""
+
+from dataclasses import dataclass
+
+from mediadiet.arrays import Floats, Ints
+from mediadiet.communities.graph import Graph
+from mediadiet.communities.mixture import plausibility, refine
+from mediadiet.communities.panel import Panel
+from mediadiet.communities.residuals import bisect, merge_closest, popularity, residual_graph, scaled_like
+from mediadiet.communities.visits import Visits, repeats_inform
+from mediadiet.execution import child_seed, stream
+from mediadiet.network.projection import project
+
+RESOLUTIONS = (1.0, 1.5, 2.2)  # Modularity alone joins small communities; merging undoes what is too fine.
+MAX_REFINED = 300_000  # Entries. With more, outlets stay where everyone's overlap puts them,
+SAMPLE_ENTRIES = 100_000  # and a sample of this size only chooses among the partitions.
+MAX_MODELLED = 100  # Communities. So many come from a network in fragments, and would make the model slow.
+# Taking out most of an outlet's own echo frees it to move, but wipes out a pattern that is barely there.
+ECHO, GENTLE_ECHO = 0.75, 0.45
+
+Scored = tuple[float, Ints]
+
+
+def search(overlap: Floats, panel: Panel, seed: int) -> Ints:
+    """Communities of outlets that each have an edge: Leiden proposes, and the audience model decides."""
+
+    def leiden(resolution: float) -> Ints:
+        return graph.leiden(child_seed(seed, "auto", resolution), resolution)
+
+    graph = Graph(residual_graph(overlap))
+    first = leiden(RESOLUTIONS[0])
+    if first.max() >= MAX_MODELLED:
+        return first
+    whole = panel.counts.nnz <= MAX_REFINED
+    panel = panel if whole else panel.at_most(SAMPLE_ENTRIES, stream(seed, "auto"))
+    counted = repeats_inform(panel, first)
+    visits = Visits.counted(panel) if counted else Visits.distinct(panel)
+    if not whole:
+        model = _Model(overlap, popularity(overlap), visits)
+        score, labels = _best([model.merged(labels) for labels in (first, *map(leiden, RESOLUTIONS[1:]))])
+        return labels if score > 0 else first
+
+    edges = project(panel.counts, panel.weight, visits=True)[0] if counted else overlap
+    graph = Graph(residual_graph(edges, None if counted else scaled_like(edges, visits.chance_overlap())))
+    return _Model(edges, popularity(edges), visits).best([leiden(each) for each in RESOLUTIONS], seed)
+
+
+@dataclass(frozen=True, eq=False)
+class _Model:
+    edges: Floats
+    popularity: Floats
+    visits: Visits
+
+    def best(self, starts: list[Ints], seed: int) -> Ints:
+        """The most plausible partition that these lead to, or the first if none pays for itself."""
+        distinct = {labels.tobytes(): labels for labels in starts}.values()
+        refined = [self.refined(labels, ECHO) for labels in distinct]
+        # Leiden cuts two faint camps into pieces that no merging mends.
+        halves = self.refined(bisect(self.edges, self.popularity, stream(seed, "bisect")), GENTLE_ECHO)
+        score, labels = _best([self.merged(labels) for labels in (*refined, halves)])
+        if score <= 0:
+            return self.refined(starts[0], GENTLE_ECHO)
+        while labels.max() > 1:
+            rival = self.merged(self.refined(merge_closest(self.edges, self.popularity, labels), ECHO))
+            if rival[0] <= score:
+                break
+            score, labels = rival
+        return labels
+
+    def refined(self, labels: Ints, echo: float) -> Ints:
+        """The labels after refinement, unless that leaves a single community."""
+        moved = refine(self.visits, labels, echo)
+        return moved if moved.any() else labels
+
+    def merged(self, labels: Ints) -> Scored:
+        """Merge communities while that makes the partition more plausible."""
+        score = plausibility(self.visits, labels)
+        while labels.max() > 1:
+            coarser = merge_closest(self.edges, self.popularity, labels)
+            if (rival := plausibility(self.visits, coarser)) <= score:
+                break
+            score, labels = rival, coarser
+        return score, labels
+
+
+def _best(scored: list[Scored]) -> Scored:
+    return max(scored, key=lambda each: each[0])
