@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import NamedTuple
 
 import polars as pl
@@ -97,7 +98,12 @@ def reasons_text(dropped: dict[str, int]) -> str:
     return f"{counted(sum(dropped.values()), 'row')} ({reasons})"
 
 
+def base_name(name: str) -> str:
+    """A file's name without its folders. Warnings use it, since they travel with the report."""
+    return PurePath(name).name or name
+
+
 def loss_notes(name: str, dropped: dict[str, int]) -> list[str]:
     """A warning, if any rows were broken."""
     broken = broken_rows(dropped)
-    return [f"Left out of {name} as unreadable: {reasons_text(broken)}."] if broken else []
+    return [f"Left out of {base_name(name)} as unreadable: {reasons_text(broken)}."] if broken else []

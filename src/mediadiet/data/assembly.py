@@ -1,7 +1,6 @@
 """Clean rows, batch by batch, become a compact log."""
 
 import os
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from mediadiet.data.log import Log, Origin
 from mediadiet.data.sites import registered_domains
 from mediadiet.data.sources import Source
 from mediadiet.data.vocabulary import Vocabulary, merged
-from mediadiet.errors import InputError
+from mediadiet.errors import TooLarge
 
 BYTES_PER_ROW = 32  # The least that a log and its counts of visits need.
 MAX_ROWS = 2**31 - 1
@@ -24,13 +23,11 @@ _TYPES = {"time": np.int64, "duration": np.float32, "count": np.int32}
 class Assembly:
     """Collects batches of clean rows as integers."""
 
-    def __init__(self, name: str, plan: Plan) -> None:
+    def __init__(self, name: str, plan: Plan, expected_rows: int = 0) -> None:
         self._name, self._plan, self._rows = name, plan, 0
-        self._vocabularies: dict[str, Vocabulary] = defaultdict(Vocabulary)
-        roles = {*plan.roles.positions, *(["host"] if plan.roles.urls else [])} - {"clock"}
-        if plan.roles.urls and plan.settings.url_level != "url":
-            roles.remove("item")
-        self._columns = {role: np.empty(0, _TYPES.get(role, np.int32)) for role in roles}
+        self._vocabularies = {role: Vocabulary() for role in plan.columns if role not in _TYPES}
+        room = int(expected_rows * GROWTH)  # Room that is never filled takes no memory.
+        self._columns = {role: np.empty(room, _TYPES.get(role, np.int32)) for role in plan.columns}
 
     def add(self, rows: pl.DataFrame) -> None:
         """Take in one batch."""
@@ -49,9 +46,9 @@ class Assembly:
             parts[role] = self._columns.pop(role)
             parts[role].resize(self._rows, refcheck=False)
             if role not in _TYPES:
-                ids = tidy(self._vocabularies[role].ids).replace("", None).rename(role)
+                ids = tidy(self._vocabularies.pop(role).ids).replace("", None).rename(role)
                 check_ids(ids, self._name)
-                parts[role], parts[f"{role}s"] = merged(parts[role], ids)
+                parts[role], parts[f"{role}s"] = merged(parts[role], ids, in_place=True)
         if "item" not in parts:
             hosts = parts["hosts"].rename("item")
             items = registered_domains(hosts) if self._plan.settings.url_level == "domain" else hosts
@@ -75,7 +72,7 @@ def max_rows() -> int:
 def check_memory(name: str, rows: int) -> None:
     """Refuse a log that cannot fit."""
     if rows > max_rows():
-        raise InputError(
+        raise TooLarge(
             f"{name} has about {rows:,} rows, and this machine's memory holds {max_rows():,}. Read a sample "
             "of its users, or find its communities in shards with --shards."
         )

@@ -1,4 +1,6 @@
-"""From cells to ids, numbers and durations."""
+"""Cells as text and as ids."""
+
+from typing import Literal
 
 import polars as pl
 
@@ -7,11 +9,6 @@ from mediadiet.errors import InputError
 # What programs write for a missing number or time. As ids, these are names like any other.
 MISSING = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n", "-", ".", "?"]
 EXACT_FLOATS: dict[object, int] = {pl.Float32: 2**24, pl.Float64: 2**53}  # Larger whole numbers are rounded.
-SHEET_EPOCH = "1899-12-31"  # A spreadsheet keeps a length of time as a moment after this day.
-
-_WITH_POINT = r"^[+-]?(\d+|[1-9]\d{0,2}(,\d{3})+)?(\.\d*)?([eE][+-]?\d+)?$"
-_WITH_COMMA = r"^[+-]?(\d+|[1-9]\d{0,2}(\.\d{3})+)?(,\d*)?([eE][+-]?\d+)?$"
-_CLOCK = r"^(?:(?<days>\d+) days?,? )?(?:(?<h>\d+):)?(?<m>\d+):(?<s>[0-5]\d(?:[.,]\d+)?)$"
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -38,8 +35,13 @@ def as_ids(cells: pl.Series, place: str) -> pl.Series:
 
 
 def tidy(ids: pl.Series) -> pl.Series:
-    """Text without outer spaces, and with one spelling of each accented letter."""
-    return ids.str.strip_chars().str.normalize("NFC")
+    """Text without outer spaces, and with one spelling of the space and of each accented letter."""
+    return normalized(ids.str.strip_chars(), "NFC").str.replace_all("\xa0", " ", literal=True)
+
+
+def normalized(text: pl.Series, form: Literal["NFC", "NFKC"]) -> pl.Series:
+    """Text in a normal form of Unicode. That is slow, and ASCII needs none."""
+    return text if (text.str.len_bytes() == text.str.len_chars()).all() else text.str.normalize(form)
 
 
 def check_ids(ids: pl.Series, name: str) -> None:
@@ -67,59 +69,3 @@ def missing(cells: pl.Series) -> pl.Series:
     if cells.dtype != pl.String:
         return blank(cells)
     return cells.str.strip_chars().str.to_lowercase().is_in(MISSING).fill_null(True)
-
-
-def parse_numbers(cells: pl.Series, place: str, separator: str = ",", *, whole: bool = False) -> pl.Series:
-    """Finite floats, null where a cell holds none. The cells together decide the decimal mark.
-
-    `separator` is that of their file, and `whole` says that fractions are not expected.
-    """
-    if not (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
-        cells = as_text(cells)
-    numbers = cells.cast(pl.Float64, strict=False)
-    if cells.dtype == pl.String and (
-        numbers.null_count() > cells.null_count()
-        or (separator == ";" and cells.str.contains(".", literal=True).any())
-    ):
-        text = cells.str.normalize("NFKC").str.strip_chars().str.replace("−", "-", literal=True)
-        text = text.str.replace_all(r"(\d)[ '’](\d{3})", "${1}${2}")
-        comma = _has_decimal_comma(text, place, separator, whole)
-        bare = text.str.replace_all("." if comma else ",", "", literal=True).str.replace(",", ".")
-        fits = text.str.contains(_WITH_COMMA if comma else _WITH_POINT).fill_null(False)
-        numbers = bare.set(~fits, None).cast(pl.Float64, strict=False)
-    return numbers.set(~numbers.is_finite().fill_null(True), None)
-
-
-def _has_decimal_comma(text: pl.Series, place: str, separator: str, whole: bool) -> bool:
-    point, comma = text.str.contains(_WITH_POINT), text.str.contains(_WITH_COMMA)
-    for_point, for_comma = (point & ~comma).sum(), (comma & ~point).sum()
-    if for_point != for_comma:
-        return for_comma > for_point
-    unclear = text.filter(point & comma & text.str.contains("[.,]"))
-    if unclear.is_empty() or separator == ",":
-        return False
-    if whole and (text.str.contains(r"^\d+$").any() or not unclear.str.ends_with("000").all()):
-        return "." in unclear[0]
-    if separator != ";" and "." in unclear[0]:
-        return False
-    raise InputError(
-        f"In {place}, {unclear[0]!r} could hold a decimal mark or a thousands separator. "
-        "Save the file with commas between fields, decimal points, and no thousands separators."
-    )
-
-
-def parse_durations(cells: pl.Series, place: str, separator: str, unit: float) -> pl.Series:
-    """Seconds from numbers of `unit` seconds, or from `h:mm:ss` and `m:ss`; null where unreadable."""
-    if cells.dtype in (pl.Duration, pl.Time):
-        seconds = cells.cast(pl.Duration("us")).dt.total_microseconds() / 1e6
-    else:
-        seconds = parse_numbers(cells, place, separator) * unit
-    if seconds.null_count() > cells.null_count():
-        text = as_text(cells).str.strip_chars()
-        parts = text.str.extract_groups(_CLOCK).struct.unnest()
-        days, h, m, s = (part.str.replace(",", ".").cast(pl.Float64, strict=False) for part in parts)
-        seconds = seconds.fill_null(((days.fill_null(0) * 24 + h.fill_null(0)) * 60 + m) * 60 + s)
-        moment = text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="ms", strict=False)
-        since = (moment - pl.Series([SHEET_EPOCH]).str.to_datetime(time_unit="ms")).dt.total_milliseconds()
-        seconds = seconds.fill_null((since / 1000).set((moment.dt.year() > 1900).fill_null(False), None))
-    return seconds.set((seconds < 0).fill_null(False), None)

@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeVar
 
 import polars as pl
 
 from mediadiet.data import names
-from mediadiet.data.account import NO_VISITS, Account
-from mediadiet.data.cells import as_ids, as_text, blank, missing, parse_durations, parse_numbers
+from mediadiet.data.account import NO_VISITS, Account, base_name
+from mediadiet.data.cells import as_ids, as_text, blank, missing
+from mediadiet.data.numbers import NumberColumn
 from mediadiet.data.roles import Roles, expected_of, find_roles
 from mediadiet.data.sites import hosts_of
 from mediadiet.data.sources import Part, Source
-from mediadiet.data.table import Table
+from mediadiet.data.table import SAMPLE_ROWS, Table
 from mediadiet.data.times import SECONDS, TimeStyle, Undecided, census, parse_times
 from mediadiet.data.wide import lengthen
 from mediadiet.errors import InputError
@@ -22,7 +24,6 @@ from mediadiet.settings.base import RunSettings, flag
 from mediadiet.settings.reading import SECONDS_IN, ReadingSettings
 
 R = TypeVar("R")
-MAX_COUNT = 2**31 - 1
 
 
 @dataclass
@@ -57,10 +58,18 @@ class Plan:
         times = TimeStyle.given(settings.time_format, settings.timezone)
         for part in source.parts:
             for table in _tables(part, settings, Reading()):
-                if len(table.sample):
-                    rows = table.rows * sum(other.size for other in source.parts) // part.size
+                if len(table.sample) or table.rows > SAMPLE_ROWS:
+                    rows = int(table.rows * source.times_as_large(part))
                     return cls(settings, find_roles(table, _long_settings(settings)), times, rows)
         raise source.empty()
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns of clean rows. Whole URLs take much memory, so they stay only as items."""
+        columns = [role for role in self.roles.positions if role != "clock"]
+        if self.roles.urls and self.settings.url_level != "url":
+            columns.remove("item")
+        return [*columns, "host"] if self.roles.urls else columns
 
     @property
     def duration_unit(self) -> str:
@@ -78,49 +87,67 @@ class Plan:
 
     def rows(self, part: Part, reading: Reading) -> Iterator[pl.DataFrame]:
         """A file's clean rows in batches, with a column for each role. Ids are text, not yet tidied."""
-        for table in _tables(part, self.settings, reading):
+        for table in _tables(part, self.settings, reading, self.roles):
             positions = self.roles.positions_in(table)
+            columns = {
+                role: NumberColumn(
+                    f"column {table.header[at]!r} of {table.name}",
+                    table.separator,
+                    partial(table.cells, at),
+                    whole=role == "count",
+                )
+                for role, at in positions.items()
+            }
             for batch in table.batches(list(positions.values()), reading.account):
-                rows = self._clean(batch, positions, table, reading.account)
+                cells = {role: batch[str(at)] for role, at in positions.items()}
+                values = {role: self._values(role, cells, columns[role]) for role in cells if role != "clock"}
+                if self.roles.urls:
+                    values["host"] = hosts_of(values["item"])
+                rows = pl.DataFrame({role: values[role] for role in self.columns})
+                rows = _without_faults(rows, batch, _faults(cells, values), table.place, reading.account)
                 reading.kept += len(rows)
                 yield rows
 
-    def _clean(
-        self, batch: pl.DataFrame, positions: dict[str, int], table: Table, account: Account
-    ) -> pl.DataFrame:
-        cells = {role: batch[str(position)] for role, position in positions.items()}
-        places = {role: f"column {name!r} of {table.name}" for role, name in self.roles.columns.items()}
-        values = {
-            role: as_ids(cells[role], places[role]) for role in ("user", "item", "outlet") if role in cells
-        }
-        faults = {f"no {role}": blank(values[role]) for role in ("user", "item")}
-        if "outlet" in values:
-            values["outlet"] = values["outlet"].fill_null("")
-        if self.roles.urls:
-            values["host"] = hosts_of(values["item"])
-            if self.settings.url_level != "url":
-                del values["item"]
-        if "time" in cells:
-            values["time"] = parse_times(_time_cells(cells), self.times)
-            if values["time"].has_nulls():
-                faults |= {"no time": missing(cells["time"]), "unreadable time": values["time"].is_null()}
-        if "duration" in cells:
-            unit = SECONDS_IN[self.duration_unit]
-            seconds = parse_durations(cells["duration"], places["duration"], table.separator, unit)
-            values["duration"] = seconds.cast(pl.Float32)
-            if seconds.has_nulls():
-                faults["unreadable duration"] = seconds.is_null() & ~missing(cells["duration"])
-        if "count" in cells:
-            count = parse_numbers(cells["count"], places["count"], table.separator, whole=True)
-            values["count"] = count.cast(pl.Int32, strict=False)
-            whole = (count == count.floor()) & count.is_between(0, MAX_COUNT)
-            faults |= {"unreadable count": ~whole.fill_null(False), NO_VISITS: (count == 0).fill_null(False)}
-        sound = None
-        for reason, fault in faults.items():
-            if fault.any():
-                account.drop(reason, table.place, batch.filter(fault if sound is None else fault & sound))
-                sound = ~fault if sound is None else sound & ~fault
-        return pl.DataFrame(values) if sound is None else pl.DataFrame(values).filter(sound)
+    def _values(self, role: str, cells: dict[str, pl.Series], column: NumberColumn) -> pl.Series:
+        if role == "time":
+            return parse_times(_time_cells(cells), self.times)
+        if role == "duration":
+            return column.parse_durations(cells[role], SECONDS_IN[self.duration_unit]).cast(pl.Float32)
+        if role == "count":
+            numbers = column.parse(cells[role])
+            counts = numbers.cast(pl.Int32, strict=False)
+            return counts.set(((counts != numbers) | (counts < 0)).fill_null(False), None)
+        ids = as_ids(cells[role], column.place)
+        return ids.fill_null("") if role == "outlet" else ids
+
+
+def _without_faults(
+    rows: pl.DataFrame,
+    batch: pl.DataFrame,
+    faults: Iterator[tuple[str, pl.Series]],
+    place: str,
+    account: Account,
+) -> pl.DataFrame:
+    sound = None
+    for reason, fault in faults:
+        if fault.any():
+            account.drop(reason, place, batch.filter(fault if sound is None else fault & sound))
+            sound = ~fault if sound is None else sound & ~fault
+    return rows if sound is None else rows.filter(sound)
+
+
+def _faults(cells: dict[str, pl.Series], values: dict[str, pl.Series]) -> Iterator[tuple[str, pl.Series]]:
+    """Each reason to drop a row, with the rows that it applies to. A row is counted under the first."""
+    for role in ("user", "item"):
+        yield f"no {role}", blank(values[role])
+    if "time" in values and values["time"].has_nulls():
+        yield "no time", missing(cells["time"])
+        yield "unreadable time", values["time"].is_null()
+    if "duration" in values and values["duration"].has_nulls():  # A view of unknown length is still a view.
+        yield "unreadable duration", values["duration"].is_null() & ~missing(cells["duration"])
+    if "count" in values:
+        yield "unreadable count", values["count"].is_null()
+        yield NO_VISITS, values["count"].eq_missing(0)
 
 
 def carry_out(source: Source, settings: ReadingSettings, run: RunSettings, read: Callable[[Plan], R]) -> R:
@@ -137,7 +164,7 @@ def carry_out(source: Source, settings: ReadingSettings, run: RunSettings, read:
 
 def _time_census(plan: Plan, part: Part) -> Counter[str]:
     votes: Counter[str] = Counter()
-    for table in _tables(part, plan.settings, Reading()):
+    for table in _tables(part, plan.settings, Reading(), plan.roles):
         positions = plan.roles.positions_in(table)
         for batch in table.batches(list(positions.values()), Account()):
             votes += census(_time_cells({role: batch[str(at)] for role, at in positions.items()}))
@@ -152,10 +179,12 @@ def _time_cells(cells: dict[str, pl.Series]) -> pl.Series:
     return date + " " + as_text(cells["clock"]).str.strip_chars().str.replace(r"^1899-12-3\d ", "")
 
 
-def _tables(part: Part, settings: ReadingSettings, reading: Reading) -> Iterator[Table]:
-    tables = part.open(expected_of(settings))
+def _tables(
+    part: Part, settings: ReadingSettings, reading: Reading, roles: Roles | None = None
+) -> Iterator[Table]:
+    tables = part.open(expected_of(settings, roles))
     if len(tables) > 1:
-        reading.notes.append(f"{len(tables)} sheets of {part.name} have the same header. All were read.")
+        reading.notes.append(f"{len(tables)} sheets of {base_name(part.name)} share a header. All were read.")
     for table in tables:
         reading.formats[table.name] = table.format
         if settings.wide:

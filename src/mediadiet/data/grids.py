@@ -6,7 +6,8 @@ import polars as pl
 
 from mediadiet.arrays import Floats
 from mediadiet.data.account import HARMLESS, MENDS, Account
-from mediadiet.data.cells import as_text, missing, parse_numbers
+from mediadiet.data.cells import as_text, missing
+from mediadiet.data.numbers import parse_numbers
 from mediadiet.data.table import Table
 from mediadiet.errors import InputError
 

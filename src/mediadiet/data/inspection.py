@@ -28,7 +28,7 @@ class Inspection(Result):
     """Small frames to look at. They hold people's ids, so none is among `tables`.
 
     `files`: file, format. `roles`: role, column, read_as. `table`: the first rows as understood.
-    `dropped`: reason, rows. `examples`: reason, place, text. `unmatched`: table, problem, ids, examples.
+    `dropped`: reason, rows. `examples`: reason, place, text. `unmatched`: problem, examples.
     """
 
     log: Log
@@ -79,27 +79,19 @@ def inspect_log(source: Any, *, items: Any = None, users: Any = None, **options:
     log = join(whole, *read_tables(whole, items, users), settings)
     if len(log) == 0:
         raise nothing_listed(whole)
-    unmatched = [
-        (table, problem, len(ids), ", ".join(ids.head(SHOWN_IDS)))
-        for table, problem, ids in log.mismatches()
-        if len(ids)
-    ]
+    unmatched = [(problem, ", ".join(ids.head(SHOWN_IDS))) for problem, ids in log.mismatches()]
+    roles = [(role, name, _read_as(role, plan)) for role, name in plan.roles.columns.items()]
     return Inspection(
         log=log,
         settings=settings,
         files=_frame(list(reading.formats.items()), "file", "format"),
-        roles=_frame(
-            [(role, name, _read_as(role, plan)) for role, name in plan.roles.columns.items()], *_ROLES
-        ),
+        roles=_frame(roles, "role", "column", "read_as"),
         examples=_frame(
             sorted(reading.account.examples, key=lambda example: example.reason), *Example._fields
         ),
-        unmatched=_frame(unmatched, "table", "problem", "ids", "examples").cast({"ids": pl.Int64}),
+        unmatched=_frame(unmatched, "problem", "examples"),
         refusal=refusal,
     )
-
-
-_ROLES = ("role", "column", "read_as")
 
 
 def _frame(rows: list[Any], *columns: str) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from mediadiet.data.account import UNLISTED
 from mediadiet.data.gaps import viewing_seconds
 from mediadiet.data.log import Log
 from mediadiet.data.side_table import SideTable, read_items, read_users
-from mediadiet.data.sites import hosts_of, longest_listed, registered_domains
+from mediadiet.data.sites import are_urls, hosts_of, longest_listed, registered_domains
 from mediadiet.data.vocabulary import merged
 from mediadiet.errors import InputError
 from mediadiet.settings.reading import ReadingSettings
@@ -39,6 +39,7 @@ def join(log: Log, items: SideTable | None, users: SideTable | None, settings: R
     if items is not None and _describes_outlets(items, log):
         log = replace(log, outlet_table=items)
     elif items is not None:
+        items = items if settings.only_listed else _pages_as_items(items, log)
         log = replace(_as_listed_sites(log, items), item_table=items)
     if settings.only_listed:
         log = _listed_only(log)
@@ -56,6 +57,16 @@ def _describes_outlets(table: SideTable, log: Log) -> bool:
         if id_name == names.name_key(log.origin.columns.get(role, role)):
             return role == "outlet"
     return table.rows_of(log.items).count() == 0 < table.rows_of(log.outlets).count()
+
+
+def _pages_as_items(table: SideTable, log: Log) -> SideTable:
+    """A table of pages, such as the log's own file, describes the sites that the log's items are."""
+    level = log.origin.settings.url_level
+    if log.hosts is None or level == "url" or table.sites or not are_urls(table.ids, named_so=False):
+        return table
+    codes, hosts = merged(np.arange(len(table.ids)), hosts_of(table.ids))
+    sites = registered_domains(hosts) if level == "domain" else hosts
+    return table.regrouped(table.ids, sites.gather(codes), "site")
 
 
 def _as_listed_sites(log: Log, table: SideTable) -> Log:

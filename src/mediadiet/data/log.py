@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from mediadiet.arrays import Bools, Floats, Hashes, Ints, Sparse
-from mediadiet.data.account import loss_notes, reasons_text
+from mediadiet.data.account import base_name, loss_notes, reasons_text
 from mediadiet.data.ordering import count_pairs, sort_rows
 from mediadiet.execution import child_seed
 from mediadiet.results import Result, counted
@@ -107,11 +107,11 @@ class Log(Result):
             pairs = count_pairs(log.item, log.outlet, None, (len(log.items), len(log.outlets))).tocoo()
             name = log.origin.columns.get("outlet") or str(log.origin.settings.outlet or "outlet")
             table = log.item_table.regrouped(log.items.gather(pairs.row), log.outlets.gather(pairs.col), name)
-        gone = dict.fromkeys(("outlet", "outlets", "outlet_table", "host", "hosts"))
+        gone: dict[str, Any] = dict.fromkeys(("outlet", "outlets", "outlet_table", "host", "hosts"))
         return replace(log, item=log.outlet, items=log.outlets, item_table=table, **gone)
 
-    def mismatches(self) -> list[tuple[str, str, pl.Series]]:
-        """For each side table: its name, what fails to match, and those ids, which may be people's."""
+    def mismatches(self) -> list[tuple[str, pl.Series]]:
+        """Where a side table and the log fail to match: a sentence, and the ids, which may be people's."""
         sides = {
             "item": (self.item_table, self.items),
             "outlet": (self.outlet_table, self.outlets),
@@ -119,15 +119,22 @@ class Log(Result):
         }
         found = []
         for noun, (table, ids) in sides.items():
-            if table is not None and ids is not None:
+            if table is None or ids is None:
+                continue
+            name, unlisted, unused = (
+                base_name(table.name),
+                ids.filter(table.rows_of(ids).is_null()),
+                table.unused(ids),
+            )
+            if len(unlisted):
                 found.append(
-                    (
-                        table.name,
-                        f"{noun}s of the log that it does not list",
-                        ids.filter(table.rows_of(ids).is_null()),
-                    )
+                    (f"The log has {counted(len(unlisted), noun)} that {name} does not list.", unlisted)
                 )
-                found.append((table.name, f"ids that match no {noun} of the log", table.unused(ids)))
+            if len(unused):
+                matches = "matches" if len(unused) == 1 else "match"
+                found.append(
+                    (f"{counted(len(unused), 'id')} in {name} {matches} no {noun} of the log.", unused)
+                )
         return found
 
     def days(self, time: Ints) -> Ints:
@@ -186,30 +193,28 @@ class Log(Result):
 
     @property
     def findings(self) -> list[str]:
-        users, items = counted(len(self.users), "user"), counted(len(self.items), "item")
-        first, last = self.summary["first"], self.summary["last"]
-        span = f", from {first[:10]} to {last[:10]}" if first else ""
-        sentences = [f"The log has {counted(len(self), 'row')} by {users} on {items}{span}."]
-        return sentences + ([f"Left out: {reasons_text(self.dropped)}."] if self.dropped else [])
+        return describe_input(self.summary)
 
     @property
     def warnings(self) -> list[str]:
         tables = [table for table in (self.item_table, self.outlet_table, self.user_table) if table]
         notes = [*self.origin.notes, *loss_notes("the log", self.dropped)]
         notes += [note for table in tables for note in table.notes]
-        unmatched = [
-            f"{table}: {problem}: {len(ids):,}" for table, problem, ids in self.mismatches() if len(ids)
-        ]
-        if unmatched:
-            notes.append(
-                f"Not every id matches ({'; '.join(unmatched)}). `mediadiet inspect` shows examples."
-            )
-        if self.outlet is not None and (lost := np.count_nonzero(self.outlet < 0)):
+        notes += [sentence for sentence, _ in self.mismatches()]
+        if self.outlet is not None and (lost := int((self.outlet < 0).sum())):
             notes.append(f"The network leaves out {counted(lost, 'row')} without an outlet.")
         return list(dict.fromkeys(notes))
 
     def _rows(self, rows: Bools | Ints) -> dict[str, Any]:
         return {name: part[rows] for name in _ROW_FIELDS if (part := getattr(self, name)) is not None}
+
+
+def describe_input(summary: dict[str, Any]) -> list[str]:
+    """The `input` section of a summary, in words."""
+    users, items = counted(summary["users"], "user"), counted(summary["items"], "item")
+    span = f", from {summary['first'][:10]} to {summary['last'][:10]}" if summary["first"] else ""
+    sentences = [f"The log has {counted(summary['kept'], 'row')} by {users} on {items}{span}."]
+    return sentences + ([f"Left out: {reasons_text(summary['dropped'])}."] if summary["dropped"] else [])
 
 
 def hash_ids(ids: pl.Series, seed: int, purpose: str) -> Hashes:

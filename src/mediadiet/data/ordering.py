@@ -48,7 +48,7 @@ def count_pairs(user: Ints, item: Ints, count: Ints | None, shape: tuple[int, in
         overflows = count.sum(dtype=np.int64) > np.iinfo(np.int32).max
         return csr_array((count.astype(np.int64) if overflows else count, (user, item)), shape=shape)
     bits = shape[1].bit_length()
-    key = user.astype(np.uint32 if shape[0].bit_length() + bits <= 32 else np.uint64)
+    key: Ints = user.astype(np.uint32 if shape[0].bit_length() + bits <= 32 else np.uint64)
     key <<= bits
     key |= item.astype(np.int32, copy=False).view(np.uint32)
     key.sort()

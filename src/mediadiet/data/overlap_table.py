@@ -17,6 +17,7 @@ from mediadiet.errors import InputError
 from mediadiet.settings.network import MAX_OUTLETS
 
 SAME = 1e-6  # Two values for one pair agree if they differ by no more than this share.
+LABEL_COLUMNS = 3  # Columns of text that are tried as the names of a matrix's rows.
 
 
 class Overlaps(NamedTuple):
@@ -29,7 +30,7 @@ class Overlaps(NamedTuple):
 
 def read_overlap_table(source: Any) -> Overlaps:
     """Read pairs or a matrix. A pair may be given in either direction or in both."""
-    expected = Expected(names.known(names.OVERLAP, *names.PAIR_ENDS) - {"a", "b", "n"})
+    expected = Expected(names.known(names.OVERLAP, *names.PAIR_ENDS) - {"a", "b", "n"}, short_rows=True)
     table, account = find_source(source, "the overlap table").only_table(expected), Account()
     rows = table.whole(account)
     check_whole(account)
@@ -51,64 +52,65 @@ def _ids(table: Table, rows: pl.DataFrame, position: int) -> pl.Series:
 
 
 def _matrix(table: Table, rows: pl.DataFrame) -> tuple[pl.Series, Floats] | None:
-    """The matrix, if the header names the same outlets as the first column, or the table is a bare square."""
-    header = tidy(pl.Series("outlet", table.header))
-    labels = tidy(as_ids(rows["0"], table.name))
-    if not table.named:
+    """The matrix, if the table is one."""
+    sides = _sides(table, rows)
+    if sides is None:
         return None
-    if header[1:].is_in(labels.implode()).sum() * 2 > len(header) - 1:
-        down, start = _ids(table, rows, 0), 1
-    elif (
-        len(rows) == len(header)
-        and all(_numeric(table, at) for at in range(len(header)))
-        and not _ends(table)
-    ):
-        down, start = header, 0
-    else:
-        return None
-    positions = [
-        position
-        for position, name in enumerate(header)
-        if position >= start and name and (name in down or names.name_key(name) not in TOTAL_LABELS)
-    ]
-    across = header.gather(positions)
+    down, columns = sides
+    across = pl.Series("outlet", list(columns.values()), pl.String)
     for side in (down, across):
         if len(twice := side.filter(side.is_duplicated())):
             raise InputError(
                 f"{table.name} lists the outlet {twice[0]!r} twice. Keep one row and one column."
             )
-    # A triangle without its diagonal lacks one outlet's row and another's column, but no more.
-    lonely = max(
-        down.filter(~down.is_in(across.implode())), across.filter(~across.is_in(down.implode())), key=len
-    )
     outlets = pl.concat([down, across]).unique().sort()
     check_outlets(table.name, len(outlets))
     values = np.full((len(outlets), len(outlets)), np.nan)
-    values[np.ix_(outlets.search_sorted(down), outlets.search_sorted(across))] = number_grid(
-        table, rows, positions
-    )
-    if len(lonely) > 1 or (len(lonely) and not np.isnan(values.diagonal()).all()):
-        raise InputError(
-            f"In {table.name}, {lonely[0]!r} has a row or a column but not both. Name the same outlets in each."
-        )
-    order = outlets.search_sorted(pl.concat([down, across]).unique(maintain_order=True)).to_numpy()
-    return outlets, _without_padding(values, order)
+    cells = np.ix_(outlets.search_sorted(down).to_numpy(), outlets.search_sorted(across).to_numpy())
+    values[cells] = _without_padding(number_grid(table, rows, list(columns)), down, across)
+    # A triangle without its diagonal lacks one outlet's row and another's column, but no more.
+    spare = int(np.isnan(values.diagonal()).all())
+    for one, other in ((down, across), (across, down)):
+        if len(lonely := one.filter(~one.is_in(other.implode()))) > spare:
+            raise InputError(
+                f"In {table.name}, {lonely[0]!r} has a row or a column but not both. "
+                "Name the same outlets in each."
+            )
+    return outlets, values
 
 
-def _without_padding(values: Floats, order: Any) -> Floats:
-    """A triangular matrix may have zeros, not blanks, on its empty side. `order` is that of the file's rows."""
-    rank = np.argsort(order)
-    above = rank[:, None] < rank[None, :]
-    for side in (above, above.T):
-        if not np.nan_to_num(values[side]).any():
-            values[side] = np.nan
-            break
-    return values
+def _sides(table: Table, rows: pl.DataFrame) -> tuple[pl.Series, dict[int, str]] | None:
+    """A matrix's outlets down its rows, and across by position. The header repeats a column's names."""
+    if not table.named or _ends(table):
+        return None
+    header = tidy(pl.Series("outlet", table.header))
+    keys = list(map(names.name_key, header))
+    words = [position for position in range(len(header)) if not table.holds_numbers(position)]
+    for at in (0, *words[:LABEL_COLUMNS]):
+        labels = tidy(as_ids(rows[str(at)].head(MAX_OUTLETS + 1), table.name)).drop_nulls()
+        spelled = {names.name_key(label): label for label in labels}
+        if sum(key in spelled for key in keys) * 2 >= len(keys) - 1 > 0:
+            exact = set(labels)
+            columns = {
+                position: name if name in exact else spelled.get(key, name)
+                for position, (name, key) in enumerate(zip(header, keys, strict=True))
+                if position != at and name
+                if key in spelled or not (position in words or key in TOTAL_LABELS)
+            }
+            return _ids(table, rows, at), columns
+    bare_square = len(rows) == len(header) and not words
+    return (header, dict(enumerate(header))) if bare_square else None
 
 
-def _numeric(table: Table, position: int) -> bool:
-    texts = table.texts(position)
-    return texts.str.contains(r"^[+-]?[.,]?\d[\d\s.,'eE+-]*$").sum() * 2 >= len(texts)
+def _without_padding(grid: Floats, down: pl.Series, across: pl.Series) -> Floats:
+    """A triangular matrix may have zeros, not blanks, on its empty side."""
+    if not down.equals(across):
+        return grid
+    below = np.tri(len(grid), k=-1, dtype=bool)
+    for side in (below, below.T):
+        if not np.nan_to_num(grid[side]).any():
+            return np.where(side, np.nan, grid)
+    return grid
 
 
 def _ends(table: Table) -> list[int]:
@@ -122,13 +124,13 @@ def _pairs(table: Table, rows: pl.DataFrame) -> tuple[pl.Series, Floats]:
     present = [position for position, name in enumerate(table.header) if name and len(table.texts(position))]
     value = names.best_named(table.header, names.OVERLAP)
     others = [position for position in present if position not in value]
-    words = [position for position in others if not _numeric(table, position)]
+    words = [position for position in others if not table.holds_numbers(position)]
     ends = _ends(table) or (words if len(words) == 2 else others[:2] if len(present) == 3 else [])
     value = value or [position for position in others if position not in ends]
     if len(ends) != 2 or len(value) != 1:
         raise InputError(
-            f"{table.name} is neither a square matrix nor a list of pairs with the columns outlet_a, outlet_b "
-            f"and overlap. Its columns are: {table.listing()}."
+            f"{table.name} is neither a square matrix nor a list of pairs with the columns outlet_a, "
+            f"outlet_b and overlap. Its columns are: {table.listing()}."
         )
     a, b = (_ids(table, rows, end) for end in ends)
     overlap = number_grid(table, rows, value)[:, 0]
@@ -147,7 +149,8 @@ def _pairs(table: Table, rows: pl.DataFrame) -> tuple[pl.Series, Floats]:
 def _check_agreement(table: Table, outlets: pl.Series, one: Floats, other: Floats) -> None:
     for a, b in np.argwhere(one < 0)[:1].tolist():
         raise InputError(
-            f"{table.name} gives {outlets[a]!r} and {outlets[b]!r} a negative overlap, {one[a, b]:g}. Correct it."
+            f"{table.name} gives {outlets[a]!r} and {outlets[b]!r} a negative overlap, {one[a, b]:g}. "
+            "Correct it."
         )
     for a, b in np.argwhere(np.abs(one - other) > SAME * np.abs(one))[:1].tolist():
         raise InputError(

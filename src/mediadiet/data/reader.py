@@ -52,7 +52,7 @@ def read_source(source: Source, settings: ReadingSettings) -> tuple[Log, Plan, R
 
     def read(plan: Plan) -> tuple[Log, Plan, Reading]:
         check_memory(source.name, plan.estimated_rows)
-        reading, assembly = Reading(), Assembly(source.name, plan)
+        reading, assembly = Reading(), Assembly(source.name, plan, plan.estimated_rows)
         with progress("Reading the log", plan.estimated_rows or None) as advance:
             for rows in _ahead(rows for part in source.parts for rows in plan.rows(part, reading)):
                 assembly.add(rows)

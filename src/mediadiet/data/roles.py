@@ -40,10 +40,11 @@ class Roles:
         return positions
 
 
-def expected_of(settings: ReadingSettings) -> Expected:
-    """What the settings tell about a log's header."""
+def expected_of(settings: ReadingSettings, earlier: Roles | None) -> Expected:
+    """What the settings, and the roles found in an earlier file, tell about a log's header."""
     given = [getattr(settings, role) for role in (*names.ROLES, "outlet")]
-    own = {names.name_key(name) for name in given if isinstance(name, str) and not name.isdecimal()}
+    seen = earlier.columns.values() if earlier else ()
+    own = {names.name_key(name) for name in (*given, *seen) if isinstance(name, str)}
     by_position = any(str(name).isdecimal() for name in given) and not settings.wide
     return Expected(names.known(*names.ROLES.values()) | own - {IGNORED}, header=not by_position)
 

@@ -25,7 +25,7 @@ HELD_ROWS = 2_000_000  # A task writes whenever it holds this many: files of a f
 
 @dataclass(frozen=True, eq=False)
 class Shards:
-    """Parquet files in `folder`, each user's rows all in one shard. It holds no rows, so it travels cheaply."""
+    """Parquet files in `folder`, each user's rows all in one shard. It is small enough to send."""
 
     folder: Path
     count: int
@@ -38,7 +38,7 @@ class Shards:
     user_table: SideTable | None = None
 
     def load(self, shard: int) -> Log:
-        """One shard's log, perhaps without rows. Its `dropped` counts only what `only_listed` took from it."""
+        """One shard's log, perhaps without rows. Its `dropped` counts only what `only_listed` took."""
         return join(self._rows(shard), self.item_table, self.user_table, self.plan.settings)
 
     def _rows(self, shard: int, files: int | None = None) -> Log:
@@ -107,7 +107,8 @@ def _split_part(plan: Plan, folder: Path, count: int, task: tuple[int, Part]) ->
                 piece.write_parquet(path, compression="lz4", statistics=False)
             except (OSError, pl.exceptions.PolarsError) as error:
                 raise InputError(
-                    f"Cannot write to {folder}: {error}. Choose a scratch folder with room, which all workers share."
+                    f"Cannot write to {folder}: {error}. "
+                    "Choose a scratch folder with room, which all workers share."
                 ) from error
 
     for rows in plan.rows(part, reading):

@@ -1,7 +1,6 @@
 """Tables that describe items or users."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -9,11 +8,12 @@ import polars as pl
 from mediadiet.arrays import Floats
 from mediadiet.data import names
 from mediadiet.data.account import Account, loss_notes
-from mediadiet.data.cells import as_ids, as_text, blank, check_ids, missing, parse_numbers, tidy
+from mediadiet.data.cells import as_ids, as_text, blank, check_ids, missing, tidy
 from mediadiet.data.formats.header import Expected
+from mediadiet.data.numbers import parse_numbers
 from mediadiet.data.sites import are_sites, hosts_of, longest_listed, site_keys
 from mediadiet.data.sources import find_source
-from mediadiet.data.table import SHOWN_COLUMNS, Table
+from mediadiet.data.table import SHOWN_COLUMNS, Table, find_column
 from mediadiet.data.times import TimeStyle, census, parse_times
 from mediadiet.errors import InputError
 from mediadiet.results import counted, printable
@@ -118,7 +118,7 @@ class SideTable:
         return low.zip_with(((low == high) & own).fill_null(False), ids).rename(ids.name)
 
     def regrouped(self, ids: pl.Series, groups: pl.Series, name: str) -> "SideTable":
-        """The table of groups, such as outlets, given pairs of an id and its group, in a column called `name`.
+        """The table of groups, such as outlets, from pairs of an id and its group in a column `name`.
 
         A group has the values that its members share. A member's title is never the group's.
         """
@@ -130,24 +130,10 @@ class SideTable:
 
     def has(self, name: str | int) -> bool:
         """Whether there is such a column."""
-        return self._find(name) is not None
-
-    @cached_property
-    def _keys(self) -> list[str]:
-        return [names.name_key(name) for name in self.header]
-
-    def _find(self, name: str | int) -> int | None:
-        text = str(name).strip()
-        if isinstance(name, str):
-            for wanted, present in ((text, self.header), (names.name_key(text), self._keys)):
-                if present.count(wanted) > 1:
-                    raise InputError(f"{self.name} has several columns called {name!r}. Rename one.")
-                if wanted in present:
-                    return present.index(wanted)
-        return int(text) - 1 if text.isdecimal() and 1 <= int(text) <= len(self.header) else None
+        return find_column(self.header, name, self.name) is not None
 
     def _position(self, name: str | int) -> int:
-        position = self._find(name)
+        position = find_column(self.header, name, self.name)
         if position is None:
             present = printable(", ".join(self.header[:SHOWN_COLUMNS]))
             raise InputError(f"{self.name} has no column {name!r}. Its columns are: {present}.")
@@ -161,7 +147,8 @@ class SideTable:
         if len(unread):
             at = unread[0]
             raise InputError(
-                f"In {self._place(text)}, {text[at]!r} (for {ids[at]!r}) is not {kind}. Correct it or leave it blank."
+                f"In {self._place(text)}, {text[at]!r} (for {ids[at]!r}) is not {kind}. "
+                "Correct it or leave it blank."
             )
 
 
@@ -231,7 +218,7 @@ def _read(
 
 
 def _id_position(table: Table, ranking: names.Ranking, ids: pl.Series | None) -> int:
-    """The best-named column, or else the first; but one that holds some of `ids` before one that holds none."""
+    """The best-named column, or else the first; but one that holds some of `ids` goes before others."""
     named = [position for tier in ranking for position in names.best_named(table.header, (tier,))]
     # A first column without a name is most often the row numbers that R and pandas write.
     first = next((position for position, name in enumerate(table.header) if name), 0)

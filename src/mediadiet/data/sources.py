@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mediadiet.data.account import base_name
 from mediadiet.data.formats.delimited import open_delimited
 from mediadiet.data.formats.frames import is_frame, open_frame, open_parquet
 from mediadiet.data.formats.header import Expected
@@ -38,13 +39,8 @@ class Part:
     name: str
     content: Any  # an absolute path, or a frame
 
-    @property
-    def size(self) -> int:
-        """Its bytes on disk, by which its share of the rows is judged. Frames count alike."""
-        return self.content.stat().st_size if isinstance(self.content, Path) else 1
-
     def open(self, expected: Expected) -> list[Table]:
-        """Its tables: one, several for a workbook whose sheets continue each other, or none if it is empty."""
+        """Its tables: one, several if a workbook's sheets continue each other, or none if it is empty."""
         if not isinstance(self.content, Path):
             table = open_frame(self.content, self.name)
             return [table] if table.header else []
@@ -96,6 +92,14 @@ class Source:
             raise InputError(f"{self.name} holds {len(tables)} tables. Give one file with one sheet.")
         return tables[0]
 
+    def times_as_large(self, part: Part) -> float:
+        """How many times the rows of one file the source may have, by the sizes of the files of its kind."""
+        if not isinstance(part.content, Path):
+            return 1
+        files = [other.content for other in self.parts if isinstance(other.content, Path)]
+        alike = sum(file.stat().st_size for file in files if file.suffix == part.content.suffix)
+        return alike / part.content.stat().st_size
+
     def empty(self) -> InputError:
         """The error for a source without rows."""
         return InputError(f"{self.name} is empty: it has no rows. Check the export.")
@@ -107,7 +111,8 @@ def find_source(source: Any, what: str) -> Source:
     if not entries:
         raise InputError(f"No file was given for {what}. Give at least one.")
     parts: dict[object, Part] = {}
-    given, notes = [], []
+    given: list[str] = []
+    notes: list[str] = []
     for index, entry in enumerate(entries):
         if is_frame(entry):
             parts[index] = Part(what if len(entries) == 1 else f"frame {index + 1} of {what}", entry)
@@ -117,7 +122,7 @@ def find_source(source: Any, what: str) -> Source:
         given.append(os.fspath(entry))
         for name, path in _files(given[-1], notes):
             if path in parts:
-                notes.append(f"{name} was given twice and is read once.")
+                notes.append(f"{base_name(name)} was given twice and is read once.")
             parts.setdefault(path, Part(name, path))
     name = given[0] if len(given) == len(entries) == 1 else what
     return Source(name, tuple(given), list(parts.values()), tuple(notes))
@@ -151,5 +156,5 @@ def _folder(folder: Path, notes: list[str]) -> list[Path]:
             f"The folder {folder} holds no CSV, JSON Lines, Parquet or xlsx file. Check the path."
         )
     if others := sorted(set(files) - set(tables)):
-        notes.append(f"Skipped {counted(len(others), 'file')} of another kind, such as {others[0]}.")
+        notes.append(f"Skipped {counted(len(others), 'file')} of another kind, such as {others[0].name}.")
     return tables

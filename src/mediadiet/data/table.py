@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from mediadiet.data.account import EMPTY, HEADER, TOTALS, Account
-from mediadiet.data.cells import as_text, blank
+from mediadiet.data.cells import as_text, blank, missing
 from mediadiet.data.names import name_key
 from mediadiet.errors import InputError
 from mediadiet.results import printable
@@ -49,11 +49,15 @@ class Table:
                 if last is not None:
                     yield last
                 last = rows
-        if last is not None and _is_total(last.drop("line").row(-1)):
+        if last is not None and _ends_with_total(last.drop("line")):
             account.drop(TOTALS, self.place, last.tail(1))
             last = last.head(-1)
         if last is not None and len(last):
             yield last
+
+    def cells(self, position: int) -> Iterator[pl.Series]:
+        """One column, in batches, in a pass of its own."""
+        return (batch[str(position)] for batch in self.batches([position], Account()))
 
     def whole(self, account: Account) -> pl.DataFrame:
         """Every row and column at once."""
@@ -68,20 +72,15 @@ class Table:
         values = as_text(self.sample[str(position)]).str.strip_chars()
         return values.filter(values != "")
 
+    def holds_numbers(self, position: int) -> bool:
+        """Whether the sample's values of a column are mostly numbers, or marks for missing ones."""
+        values = self.texts(position)
+        numbers = values.str.contains(r"^[+−-]?[.,]?\d[\d\s.,'eE+-]*$") | missing(values)
+        return self.sample[str(position)].dtype.is_numeric() or numbers.sum() * 2 >= len(values) > 0
+
     def find(self, wanted: str | int) -> int | None:
-        """The position of the column that a user means by a name, or by a position from 1."""
-        if isinstance(wanted, str):
-            for key in (str.strip, name_key):
-                matches = [position for position, name in enumerate(self.header) if key(name) == key(wanted)]
-                if len(matches) > 1:
-                    raise InputError(
-                        f"{self.name} has several columns called {wanted!r}: {self.listing(matches)}. "
-                        "Rename one, or give its position."
-                    )
-                if matches:
-                    return matches[0]
-        number = int(wanted) if str(wanted).strip().isdecimal() else 0
-        return number - 1 if 1 <= number <= len(self.header) else None
+        """The position of the column that a user means."""
+        return find_column(self.header, wanted, self.name)
 
     def listing(self, positions: Sequence[int] | None = None) -> str:
         """Columns with their positions and sample values, for a message."""
@@ -111,6 +110,23 @@ class Table:
         return rows
 
 
+def find_column(header: list[str], wanted: str | int, table: str) -> int | None:
+    """The position of a column by its name, in any case and spacing, or by its position from 1."""
+    if isinstance(wanted, str):
+        for key in (str.strip, name_key):
+            matches = [position for position, name in enumerate(header) if key(name) == key(wanted)]
+            if len(matches) > 1:
+                places = " and ".join(str(position + 1) for position in matches[:2])
+                raise InputError(
+                    f"Columns {places} of {table} are both called {wanted!r}. "
+                    "Rename one, or give its position."
+                )
+            if matches:
+                return matches[0]
+    number = int(wanted) if str(wanted).strip().isdecimal() else 0
+    return number - 1 if 1 <= number <= len(header) else None
+
+
 def check_width(name: str, columns: int) -> None:
     """Refuse more columns than any real table has."""
     if columns > MAX_COLUMNS:
@@ -130,7 +146,14 @@ def text_frame(rows: Sequence[Sequence[str | None]], width: int) -> pl.DataFrame
     return pl.DataFrame(padded, schema={str(position): pl.String for position in range(width)}, orient="row")
 
 
-def _is_total(row: Sequence[object]) -> bool:
-    """A label such as `Total`, and then only numbers."""
-    label, *rest = [text for cell in row if cell is not None and (text := str(cell).strip())]
-    return name_key(label) in TOTAL_LABELS and all(set(cell) <= set("0123456789.,+-eE%' ") for cell in rest)
+def _ends_with_total(rows: pl.DataFrame) -> bool:
+    """Whether the last row is a label such as `Total`, which no row before it has, and then only numbers."""
+    cells = zip(rows.columns, rows.row(-1), strict=True)
+    (column, label), *rest = [
+        (name, str(cell)) for name, cell in cells if cell is not None and str(cell).strip()
+    ]
+    return (
+        name_key(label) in TOTAL_LABELS
+        and all(set(cell) <= set("0123456789.,+-eE%' ") for _, cell in rest)
+        and (as_text(rows[column]) == label).sum() == 1
+    )

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
-from mediadiet.data.cells import as_text
+from mediadiet.data.cells import as_text, normalized
 from mediadiet.errors import InputError
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
@@ -17,10 +18,13 @@ UNIX_RANGE = (10**8, 4_133_980_800)  # 1973 to 2100 in seconds. The same in fine
 SHEET_DAYS = (20_000, 73_416)  # 1954 to 2100 as a spreadsheet counts.
 SHEET_DAYS_TO_1970 = 25_569
 MOSTLY = 0.9  # The share of a column's numbers that makes them all dates.
+QUICK_SPELLINGS = 2  # Many programs leave out a fraction of zero, and so write two.
 LONGEST_CLOCK_CHANGE = pl.duration(hours=3)
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_ISO = ("%Y-%m-%d", *(f"%Y-%m-%d{mark}%H:%M:%S%.f{zone}" for mark in "T " for zone in ("", "%#z")))
+_ISO = ("%Y-%m-%d", *(f"%Y-%m-%d{t}%H:%M{rest}" for rest in (":%S", "", ":%S%.f", ":%S%.f%#z") for t in "T "))
+_DATES = {DAY_FIRST: ("%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"), MONTH_FIRST: ("%m/%d/%Y",)}
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _MONTH = f"(?<m>{'|'.join(_MONTHS)})[a-z]*"
 _DAY, _YEAR = r"(?<d>\d\d?)(?:st|nd|rd|th)?", r"(?<y>\d{4}|\d\d)"
 _CLOCK = r"(?<h>\d\d?)(?:[:.](?<min>\d\d)(?:[:.](?<s>\d\d)(?:[.,](?<f>\d+))?)?)? ?(?<half>[ap]\.?m\.?)?"
@@ -58,6 +62,10 @@ class TimeStyle:
             raise InputError(
                 f"--timezone {timezone!r} is unknown. Give a name such as Europe/Berlin."
             ) from None
+        if time_format is not None and "%Z" in time_format:
+            raise InputError(
+                "--time-format cannot use %Z. Spell out the zone's letters, and give --timezone."
+            )
         if time_format is None or "%" in time_format:
             return cls(timezone, pattern=time_format)
         if time_format.lower() in (DAY_FIRST, MONTH_FIRST):
@@ -65,8 +73,8 @@ class TimeStyle:
         if time_format.lower() in (SECONDS, SPREADSHEET):
             return cls(timezone, numbers=time_format.lower())
         raise InputError(
-            f"--time-format must be {DAY_FIRST}, {MONTH_FIRST}, {SECONDS}, {SPREADSHEET} or a pattern such as "
-            f"'%d/%m/%Y %H:%M', not {time_format!r}."
+            f"--time-format must be {DAY_FIRST}, {MONTH_FIRST}, {SECONDS}, {SPREADSHEET} or a pattern "
+            f"such as '%d/%m/%Y %H:%M', not {time_format!r}."
         )
 
     def settled(self, votes: Counter[str], place: str, mend: str) -> "TimeStyle":
@@ -76,8 +84,8 @@ class TimeStyle:
         numbers = self.numbers or (dates[0] if dates else small)
         if self.order is None and votes[DAY_FIRST] and votes[MONTH_FIRST]:
             raise InputError(
-                f"In {place}, {votes[DAY_FIRST]:,} dates have the day first and {votes[MONTH_FIRST]:,} the "
-                "month. Write them all one way, best as 2020-01-31."
+                f"In {place}, some dates have the day first and others the month. "
+                "Write them all one way, best as 2020-01-31."
             )
         if self.order is None and votes["either"] and not votes[DAY_FIRST] + votes[MONTH_FIRST]:
             raise InputError(
@@ -93,7 +101,8 @@ def census(cells: pl.Series) -> Counter[str]:
     text = _simplified(as_text(cells))
     numbers = _numbers(text)
     small = numbers.filter(numbers < UNIX_RANGE[0])
-    parts = text.str.extract_groups(_EITHER_ORDER).struct
+    dates = text.str.head(len("31. 12. 20")).unique()
+    parts = dates.str.extract_groups(r"^(?<d>\d\d?)[-/.] ?(?<m>\d\d?)[-/.] ?\d").struct
     first, second = (parts.field(name).cast(pl.Int8, strict=False) for name in "dm")
     tests = {
         "times": text.is_not_null(),
@@ -117,8 +126,11 @@ def parse_times(cells: pl.Series, style: TimeStyle) -> pl.Series:
     times = _from_numbers(numbers, style)
     if cells.dtype.is_numeric():
         return times
-    times = _filled(times, as_text(cells), lambda text: _from_iso(text, style.timezone))
-    return _filled(times, as_text(cells), lambda text: _from_text(_simplified(text), style))
+    text = as_text(cells)
+    times = _filled(times, text, lambda rest: _from_numbers(rest.cast(pl.Float64, strict=False), style))
+    for _ in range(QUICK_SPELLINGS):
+        times = _filled(times, text, lambda rest: _like_the_first(rest, style))
+    return _filled(times, text, lambda rest: _from_text(_simplified(rest), style))
 
 
 def _filled(times: pl.Series, cells: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> pl.Series:
@@ -132,7 +144,7 @@ def _filled(times: pl.Series, cells: pl.Series, parse: Callable[[pl.Series], pl.
 
 
 def _unread(cells: pl.Series) -> pl.Series:
-    return pl.Series(dtype=pl.Int64).extend_constant(None, len(cells))
+    return pl.Series(dtype=pl.Int64).clear(len(cells))
 
 
 def _instants(moments: pl.Series, timezone: str) -> pl.Series:
@@ -158,11 +170,13 @@ def _by_pattern(text: pl.Series, pattern: str, timezone: str) -> pl.Series:
     return _instants(moments, "UTC" if "%s" in pattern else timezone)
 
 
-def _from_iso(text: pl.Series, timezone: str) -> pl.Series:
-    """The quick way, for cells spelled like the first."""
-    for pattern in _ISO:
-        if not _by_pattern(text.head(1), pattern, "UTC").has_nulls():
-            return _by_pattern(text, pattern, timezone)
+def _like_the_first(text: pl.Series, style: TimeStyle) -> pl.Series:
+    """The quick way, for cells in the same common spelling as the first."""
+    ordered = (date + clock for date in _DATES.get(style.order or "", ()) for clock in _CLOCKS)
+    for pattern in (*_ISO, *ordered):
+        first = text.head(1).str.to_datetime(pattern, time_unit="us", strict=False)
+        if first.dt.year().is_between(*YEARS).any():
+            return _by_pattern(text, pattern, style.timezone)
     return _unread(text)
 
 
@@ -172,13 +186,15 @@ def _numbers(text: pl.Series) -> pl.Series:
 
 def _from_numbers(numbers: pl.Series, style: TimeStyle) -> pl.Series:
     numbers = numbers.cast(pl.Int64 if numbers.dtype.is_integer() else pl.Float64, strict=False)
+    if numbers.count() == 0:
+        return _unread(numbers)
     if style.numbers == SECONDS:
         return _scaled(numbers, 0, 1)
     times = _scaled(numbers, UNIX_RANGE[0], 1)
     # 201706261230 would be a moment of 1976 in milliseconds, so dates without separators come first.
     times = _filled(times, numbers, lambda rest: _compact(rest, "%Y%m%d%H%M", style.timezone))
     for per_second in (10**3, 10**6, 10**9):
-        times = _filled(times, numbers, lambda rest, n=per_second: _scaled(rest, UNIX_RANGE[0], n))  # type: ignore[misc]
+        times = _filled(times, numbers, partial(_scaled, earliest=UNIX_RANGE[0], per_second=per_second))
     times = _filled(times, numbers, lambda rest: _compact(rest, "%Y%m%d%H%M%S", style.timezone))
     return _filled(times, numbers, lambda rest: _from_small_numbers(rest, style))
 
@@ -215,14 +231,14 @@ def _from_small_numbers(numbers: pl.Series, style: TimeStyle) -> pl.Series:
 
 def _simplified(text: pl.Series) -> pl.Series:
     """In lower case, with plain digits and single spaces, and without the day of the week."""
-    text = text.str.normalize("NFKC").str.to_lowercase().str.strip_chars().str.replace_all(r"\s\s+", " ")
+    text = normalized(text, "NFKC").str.to_lowercase().str.strip_chars().str.replace_all(r"\s\s+", " ")
     return text.str.replace(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", "")
 
 
 def _from_text(text: pl.Series, style: TimeStyle) -> pl.Series:
-    times = _filled(_unread(text), text, lambda rest: _from_spelling(rest, _EITHER_ORDER, style))
-    for spelling in _SPELLINGS:
-        times = _filled(times, text, lambda rest, s=spelling: _from_spelling(rest, s, style))  # type: ignore[misc]
+    times = _unread(text)
+    for spelling in (_EITHER_ORDER, *_SPELLINGS):
+        times = _filled(times, text, partial(_from_spelling, spelling=spelling, style=style))
     return _filled(times, text, lambda rest: _from_numbers(_numbers(rest), style))
 
 

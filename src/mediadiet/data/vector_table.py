@@ -8,9 +8,10 @@ import polars as pl
 from mediadiet.arrays import Floats
 from mediadiet.data import names
 from mediadiet.data.account import Account
-from mediadiet.data.cells import as_ids, as_text, blank, check_ids, parse_numbers, tidy
+from mediadiet.data.cells import as_ids, as_text, blank, check_ids, tidy
 from mediadiet.data.formats.header import Expected
 from mediadiet.data.grids import check_whole, number_grid, refuse_rows
+from mediadiet.data.numbers import parse_numbers
 from mediadiet.data.sources import find_source
 from mediadiet.data.table import Table
 from mediadiet.errors import InputError
@@ -32,6 +33,8 @@ def read_vector_table(source: Any) -> tuple[pl.Series, Floats, pl.DataFrame | No
     at = next(iter(names.best_named(table.header, _ID)), 0)
     ids = tidy(as_ids(rows[str(at)], table.name)).rename("item")
     check_ids(ids, table.name)
+    if ids.str.contains(r"^-?\d+[.,]\d*[1-9]").all() and not names.best_named(table.header, _ID):
+        raise InputError(f"{table.name} has no column of ids. Add one, and call it item.")
     refuse_rows(table, rows, blank(ids), "has no id. Give it one, or remove the row")
     refuse_rows(
         table, rows, ~ids.is_first_distinct(), "repeats the id {}. Keep one vector for each item", ids
@@ -48,7 +51,7 @@ def read_vector_table(source: Any) -> tuple[pl.Series, Floats, pl.DataFrame | No
     values = _from_lists(table, rows, used[0], ids) if listed else number_grid(table, rows, used)
     with np.errstate(over="ignore"):
         values = np.array(values, np.float32, order="C")
-    broken = pl.Series(~np.isfinite(values).all(axis=1))
+    broken = pl.Series(np.count_nonzero(~np.isfinite(values), axis=1) > 0)
     refuse_rows(
         table, rows, broken, "has a missing, NaN or infinite value for {}. Mend or remove the row", ids
     )
@@ -65,9 +68,7 @@ def _holds_lists(table: Table, position: int) -> bool:
 
 
 def _is_dimension(table: Table, position: int) -> bool:
-    texts = table.texts(position)
-    numeric = texts.str.contains(r"^[+−-]?[.,]?\d[\d\s.,eE+-]*$").sum() * 2 >= len(texts) > 0
-    return numeric and not names.is_one_of(table.header[position], NOT_DIMENSIONS)
+    return table.holds_numbers(position) and not names.is_one_of(table.header[position], NOT_DIMENSIONS)
 
 
 def _from_lists(table: Table, rows: pl.DataFrame, position: int, ids: pl.Series) -> Floats:

@@ -7,6 +7,7 @@ from mediadiet.arrays import Hashes, Ints
 
 FIRST_SLOTS = 1 << 12
 SLOTS_PER_ID = 3  # So sparse that most ids are found in the first slot tried.
+STEP = 1 << 16  # NumPy widens the indices that it takes by; this many stay in the cache.
 
 
 class Vocabulary:
@@ -71,12 +72,17 @@ class Vocabulary:
             hashes, codes = hashes[~won], codes[~won]
 
 
-def merged(codes: Ints, names: pl.Series) -> tuple[Ints, pl.Series]:
+def merged(codes: Ints, names: pl.Series, *, in_place: bool = False) -> tuple[Ints, pl.Series]:
     """Codes into `names`, which may repeat, as codes into its distinct values in sorted order.
 
     A null name becomes the code -1.
     """
-    position = (names.rank("dense").cast(pl.Int32) - 1).fill_null(-1).to_numpy()
-    example = np.empty(position.max(initial=-1) + 1, np.int64)
-    example[position[position >= 0]] = np.flatnonzero(position >= 0)
-    return position[codes], names.gather(example)
+    order = names.arg_sort(nulls_last=True).head(names.count())
+    ordered = names.gather(order)
+    first = ordered.ne_missing(ordered.shift())
+    position = np.full(len(names), -1, np.int32)
+    position[order.to_numpy()] = first.cum_sum().to_numpy() - 1
+    out = codes if in_place else np.empty(len(codes), np.int32)
+    for start in range(0, len(codes), STEP):
+        out[start : start + STEP] = position.take(codes[start : start + STEP])
+    return out, ordered.filter(first)

@@ -7,7 +7,8 @@ import polars as pl
 
 from mediadiet.data import names
 from mediadiet.data.account import NO_VISITS, Account
-from mediadiet.data.cells import as_ids, as_text, missing, parse_numbers
+from mediadiet.data.cells import as_ids, as_text, missing
+from mediadiet.data.numbers import parse_numbers
 from mediadiet.data.roles import given_column, named_column
 from mediadiet.data.table import SAMPLE_ROWS, SHOWN_COLUMNS, Table
 from mediadiet.errors import InputError
@@ -17,55 +18,74 @@ ANSWERS = dict.fromkeys(("yes", "y", "true", "x", "checked", "selected"), "1")
 ANSWERS |= dict.fromkeys(("no", "n", "false", "unchecked", "not selected"), "0")
 # Numbers that describe the person, not their visits.
 TRAITS = (
-    "age weight weights wt survey_weight gender sex income education wave year region party ideology group id"
+    "weight weights wt survey_weight gender sex income education wave year region party ideology group "
+    "id total sum timestamp date duration"
 )
-TRAITS += " total sum " + names.TIME_NAMES
+TRAITS_OR_OUTLETS = "time age"  # A magazine and a newspaper, where the answers are only yes and no.
 
 
 def lengthen(table: Table, user: str | int | None) -> tuple[Table, list[str]]:
     """The table with the columns user, item and count, and a note on the columns that are no outlets."""
     if not table.named:
         raise InputError(f"{table.name} has no header. With --wide, its first row must name the outlets.")
-    at = given_column(table, "user", user) if user is not None else named_column(table, "user", []) or 0
     dropped = Account()
     rows = table.whole(dropped)
-    ids = as_ids(rows[str(at)], table.name)
-    parts, others = [], []
-    for position, name in enumerate(table.header):
-        if position == at:
-            continue
-        counts = (
-            _counts(rows[str(position)], table, name) if name and not names.is_one_of(name, TRAITS) else None
-        )
-        if counts is not None:
-            part = pl.DataFrame({"0": ids, "2": counts, "line": rows["line"]}).drop_nulls("2")
-            parts.append(part.select("0", pl.lit(name).alias("1"), "2", "line"))
-        elif name:
-            others.append(name)
-    if not parts:
+    at = _user_column(table, rows, user)
+    # A column without a name holds the row numbers that R and pandas write.
+    named = {str(position): name for position, name in enumerate(table.header) if position != at and name}
+    named = {column: name for column, name in named.items() if not name.startswith("Unnamed: ")}
+    texts = [as_ids(rows[str(at)], table.name).rename("user"), rows["line"]]
+    texts += [as_text(rows[column]) for column, name in named.items() if not names.is_one_of(name, TRAITS)]
+    cells = (
+        pl.LazyFrame(texts).unpivot(index=["user", "line"], variable_name="column").cast({"value": pl.String})
+    )
+    answers = _outlet_answers(cells.group_by("column", "value").len().collect(), table, named)
+    if answers.is_empty():
         raise InputError(
             f"No column of {table.name} holds counts, 0 and 1, or yes and no, as --wide needs. "
             f"Its columns are: {table.listing()}."
         )
-    long = pl.concat(parts)
+    visits = cells.join(answers.drop_nulls("count").lazy(), on=["column", "value"]).sort("line", "column")
+    long = visits.select("user", pl.col("column").replace(named), "count", "line").collect()
+    long.columns = ["0", "1", "2", "line"]
     dropped.drop(NO_VISITS, table.place, rows.filter(~rows["line"].is_in(long["line"].implode())))
 
     def read(positions: Sequence[int], account: Account) -> Iterator[pl.DataFrame]:
         account.add(dropped)
         yield long
 
-    shown = printable(", ".join(others[:SHOWN_COLUMNS]))
-    notes = [f"These columns of {table.name} were not read as outlets: {shown}."] if others else []
+    outlets = set(answers["column"])
+    others = printable(
+        ", ".join([name for column, name in named.items() if column not in outlets][:SHOWN_COLUMNS])
+    )
+    notes = [f"These columns were not read as outlets: {others}."] if others else []
     header, sample = ["user", "item", "count"], long.head(SAMPLE_ROWS)
     return replace(table, header=header, sample=sample, read=read, separator=",", rows=len(long)), notes
 
 
-def _counts(cells: pl.Series, table: Table, name: str) -> pl.Series | None:
-    """A column's visits as text, null where there are none; or None if it mostly holds something else."""
-    text = as_text(cells).str.strip_chars().str.to_lowercase().replace(ANSWERS)
+def _user_column(table: Table, rows: pl.DataFrame, user: str | int | None) -> int:
+    at = named_column(table, "user", []) if user is None else given_column(table, "user", user)
+    if at is not None:
+        return at
+    at = next(iter(names.best_named(table.header, names.ID)), 0)
+    if rows[str(at)].drop_nulls().is_duplicated().any():
+        raise InputError(
+            f"No column of {table.name} seems to hold one id for each row. Its columns are: "
+            f"{table.listing()}. Add one, or name it with --user."
+        )
+    return at
+
+
+def _outlet_answers(answers: pl.DataFrame, table: Table, named: dict[str, str]) -> pl.DataFrame:
+    """The distinct answers in the columns that are outlets, each with its `count` as text, null for none."""
+    text = answers["value"].str.strip_chars().str.to_lowercase().replace(ANSWERS)
     text = text.set(missing(text), None)
-    numbers = parse_numbers(text, f"column {name!r} of {table.name}", table.separator, whole=True)
-    if (numbers == numbers.floor()).sum() * 2 < text.count():
-        return None
+    numbers = parse_numbers(text, table.name, table.separator, whole=True)
     # Surveys code a refusal as a negative number. Other text stays, to be counted as unreadable.
-    return as_text(numbers).fill_null(text).set((numbers <= 0).fill_null(False), None)
+    counts = as_text(numbers).fill_null(text).set((numbers <= 0).fill_null(False), None)
+    number, cells = pl.col("number"), pl.col("len")
+    mostly_whole = cells.filter(number == number.floor()).sum() * 2 >= cells.filter("answered").sum()
+    doubtful = [column for column, name in named.items() if names.is_one_of(name, TRAITS_OR_OUTLETS)]
+    trait = pl.col("column").first().is_in(doubtful) & (number > 1).any()
+    answers = answers.with_columns(number=numbers, count=counts, answered=text.is_not_null())
+    return answers.filter((mostly_whole & ~trait).over("column"))

@@ -6,6 +6,7 @@ import numpy as np
 
 from mediadiet.arrays import Floats
 from mediadiet.data import names
+from mediadiet.data.account import base_name
 from mediadiet.data.overlap_table import Overlaps, read_overlap_table
 from mediadiet.data.side_table import SideTable, read_items
 from mediadiet.errors import InputError
@@ -26,6 +27,7 @@ def read_overlap(pairs: Any, outlets: Any = None, **options: Any) -> Network:
     `pairs` is a list of pairs with their overlap, or a square or triangular matrix. A pair that is not listed
     shares no one. Reach comes from the `reach` column of `outlets`, or else from the diagonal.
 
+    >>> import polars as pl
     >>> pairs = pl.DataFrame({"outlet_a": ["A", "A"], "outlet_b": ["B", "C"], "overlap": [30, 5]})
     >>> read_overlap(pairs, pl.DataFrame({"outlet": ["A", "B", "C"], "reach": [90, 40, 10]}))
     The network has 3 outlets and 2 edges.
@@ -59,14 +61,15 @@ def _reach(found: Overlaps, table: SideTable | None) -> Floats:
         listed = table.numbers(table.header[columns[0]], found.outlets)
         for at in np.flatnonzero(np.abs(listed - diagonal) > ROUNDING * np.abs(listed))[:1].tolist():
             raise InputError(
-                f"The reach of {found.outlets[at]!r} is {listed[at]:.10g} in {table.name} but {diagonal[at]:.10g} "
-                f"on the diagonal of {found.name}. Use one unit and one period in both."
+                f"The reach of {found.outlets[at]!r} is {listed[at]:.10g} in {table.name} but "
+                f"{diagonal[at]:.10g} on the diagonal of {found.name}. Use one unit and one period in both."
             )
     reach = np.where(np.isnan(listed), diagonal, listed)
     if len(unknown := found.outlets.filter(np.isnan(reach))):
         raise InputError(
-            f"No reach is given for {counted(len(unknown), 'outlet')} of {found.name}, such as {unknown[0]!r}. "
-            "List each in a table with the columns outlet and reach (--items), or put it on the diagonal."
+            f"No reach is given for {counted(len(unknown), 'outlet')} of {found.name}, such as "
+            f"{unknown[0]!r}. List each in a table with the columns outlet and reach (--items), or put reach "
+            "on the diagonal."
         )
     return reach
 
@@ -78,8 +81,8 @@ def _check_sizes(found: Overlaps, overlap: Floats, reach: Floats, population: fl
     excess = np.argwhere(overlap > reach[:, None] * (1 + ROUNDING))
     for a, b in excess[:1].tolist():
         raise InputError(
-            f"In {found.name}, {outlets[a]!r} shares {overlap[a, b]:.10g} people with {outlets[b]!r}, more than "
-            f"its reach of {reach[a]:.10g} ({counted(len(excess), 'such case')} in all). "
+            f"In {found.name}, {outlets[a]!r} shares {overlap[a, b]:.10g} people with {outlets[b]!r}, "
+            f"more than its reach of {reach[a]:.10g} ({counted(len(excess), 'such case')} in all). "
             "Give overlap and reach in the same unit."
         )
     largest = int(reach.argmax())
@@ -94,4 +97,5 @@ def _unpaired(found: Overlaps, table: SideTable) -> list[str]:
     unused = table.unused(found.outlets)
     if unused.is_empty():
         return []
-    return [f"Left out {counted(len(unused), 'outlet')} of {table.name} in no pair, such as {unused[0]!r}."]
+    name = base_name(table.name)
+    return [f"Left out {counted(len(unused), 'outlet')} of {name} in no pair, such as {unused[0]!r}."]

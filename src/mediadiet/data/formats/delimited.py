@@ -17,7 +17,7 @@ from mediadiet.errors import InputError
 
 COLONS = "\x1f"  # One character in place of MovieLens's `::`.
 # Where two fit, the one that is rarer inside a field comes first.
-SEPARATORS = {COLONS: "'::'", "\t": "tab", ";": "semicolon", ",": "comma", "|": "pipe"}
+SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", COLONS: "'::'", "|": "pipe"}
 _QUOTED = '"(?:[^"\n]|"")*"'
 
 
@@ -33,7 +33,9 @@ def open_delimited(file: TextFile, block: bytes, expected: Expected) -> Table:
         raise InputError(f"{file.name} starts with {len(head)} rows that hold nothing. Remove them.")
     layout = find_layout([cells for _, cells in records], expected)
     width, place = len(layout.header), f"{file.name}, line"
-    parser = _Parser(file, separator, width, records[layout.start - 1][0] if layout.named else 0, place)
+    last_named = max(position for position, name in enumerate(layout.header) if name)
+    skipped = records[layout.start - 1][0] if layout.named else 0
+    parser = _Parser(file, separator, width, 1 if expected.short_rows else last_named + 1, skipped, place)
     return Table(
         name=file.name,
         format=file.describe(f"{SEPARATORS[separator]}-separated, {layout.describe()}"),
@@ -107,6 +109,7 @@ class _Parser:
     file: TextFile
     separator: str
     width: int
+    least: int  # fields that a row must have
     skipped: int  # lines down to the header
     place: str
 
@@ -158,7 +161,7 @@ class _Parser:
         return f"{cell}(?:{mark}{cell})*"
 
     def _sift(self, lines: pl.DataFrame, account: Account, *, last: bool) -> tuple[pl.DataFrame, int]:
-        """The rows among these lines, and how many lines are dealt with: a quote may close in the next block."""
+        """The rows among these lines, and how many lines are done: a quote may close in the next block."""
         text = lines["text"]
         marks = text.str.replace_all('"[^"]*"', "").str.count_matches(self.separator, literal=True)
         sound = text.str.contains(f"^{self._line_pattern()}$") & ~text.str.contains(DAMAGE, literal=True)
@@ -200,4 +203,4 @@ class _Parser:
             return BINARY
         if not "".join(cells).strip():
             return EMPTY
-        return RAGGED if len(cells) < self.width or "".join(cells[self.width :]).strip() else None
+        return RAGGED if len(cells) < self.least or "".join(cells[self.width :]).strip() else None

@@ -1,7 +1,7 @@
 """Sources whose columns have types: Parquet, Polars and pandas."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -39,12 +39,16 @@ def open_frame(frame: Any, name: str) -> Table:
 
 
 def _from_pandas(column: Any) -> pl.Series:
-    try:
-        return pl.Series(pl.from_pandas(column))
-    except (ImportError, TypeError, ValueError, OverflowError):  # No PyArrow, or values of mixed types.
-        values = column.astype(object).where(column.notna(), None)
-        whole = (int(value) if isinstance(value, float) and value.is_integer() else value for value in values)
-        return pl.Series([None if value is None else str(value) for value in whole], dtype=pl.String)
+    if getattr(column.dtype, "tz", None) is not None:
+        column = column.dt.tz_convert("UTC")
+    with suppress(ImportError, TypeError, ValueError, OverflowError, NotImplementedError):
+        typed = pl.Series(pl.from_pandas(column))
+        if not isinstance(typed.dtype, pl.BaseExtension):
+            return typed
+    # There is no PyArrow, or the values are of mixed or unusual types.
+    values = column.astype(object).where(column.notna(), None)
+    whole = (int(value) if isinstance(value, float) and value.is_integer() else value for value in values)
+    return pl.Series([None if value is None else str(value) for value in whole], dtype=pl.String)
 
 
 def _open(frame: pl.DataFrame | pl.LazyFrame, name: str, kind: str, header: list[str] | None = None) -> Table:

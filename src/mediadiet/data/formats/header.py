@@ -21,6 +21,7 @@ class Expected:
 
     names: frozenset[str] = frozenset()  # keys of likely column names
     header: bool = True  # whether the first row is a header, if nothing in the table tells
+    short_rows: bool = False  # whether rows may stop early, as those of a triangular matrix do
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,13 @@ def find_layout(grid: Grid, expected: Expected) -> Layout:
     full = [index for index, count in enumerate(filled) if count >= least]
     first = next((index for index in full if filled[index] >= usual or not grid[index][0]), full[0])
     scores = {
-        index: (_known_names(grid, index, expected.names, first), filled[index], -index)
+        index: (_known_names(grid, index, expected, first), filled[index], -index)
         for index in range(min(len(grid), MAX_TITLE_ROWS + 1))
     }
     best = max(scores, key=scores.__getitem__)
     if scores[best][0] and (scores[best][0] > 1 or best >= first or filled[best] >= least):
         return Layout(grid[best], best + 1, named=True)
-    verdict = _differs(grid[first], grid[first + 1 :])
+    verdict = _differs(grid[first], grid[first + 1 :], expected)
     if verdict or (verdict is None and expected.header and usual > 1):
         return Layout(grid[first], first + 1, named=True)
     width = _commonest([len(grid[index]) for index in full])
@@ -66,28 +67,41 @@ def _commonest(counts: list[int]) -> int:
     return max(tally, key=lambda count: (tally[count], count))
 
 
-def _known_names(grid: Grid, index: int, names: frozenset[str], first: int) -> int:
+def _known_names(grid: Grid, index: int, expected: Expected, first: int) -> int:
     """How many usual names a row holds. A value such as `video` in a row of data does not count."""
-    row, below = grid[index], [other for other in grid[index + 1 :] if other != grid[index]]
-    hits = [at for at, cell in enumerate(row) if _kind(cell) != _NUMBER and name_key(cell) in names]
-    if len({name_key(row[at]) for at in hits}) > 1 and (index <= first or _differs(row, below) is not False):
+    row = grid[index]
+    hits = [at for at, cell in enumerate(row) if name_key(cell) in expected.names and _kind(cell) != _NUMBER]
+    if not hits:
+        return 0
+    below = [other for other in grid[index + 1 :] if other != row]
+    if len({name_key(row[at]) for at in hits}) > 1 and (
+        index <= first or _differs(row, below, expected) is not False
+    ):
         return len(hits)
     hits = [at for at in hits if row[at] not in _column(below, at)]
-    if hits and hits[0] > 0 and any(_kind(cell) == _NUMBER for cell in row):
+    if hits and hits[0] > 0 and (not expected.header or any(_kind(cell) == _NUMBER for cell in row)):
         return 0
-    return int(bool(hits) and (index <= first or bool(_differs(row, below))))
+    return int(bool(hits) and (index <= first or bool(_differs(row, below, expected))))
 
 
-def _differs(row: list[str], below: Grid) -> bool | None:
+def _differs(row: list[str], below: Grid, expected: Expected) -> bool | None:
     """Whether a row is unlike those below it, as a header is; None if all are plain words."""
-    alike = False
+    unlike, alike = set(), set()  # the kinds of the columns that say so
     for position, cell in enumerate(row):
         column = [value for value in _column(below, position) if value.lower() not in MISSING]
         if not column or (cell.lower() in MISSING and (cell or position)):
             continue
-        if sum(_kind(value) > _kind(cell) for value in column) >= ALIKE * len(column) and cell not in column:
-            return True
-        alike |= _kind(cell) != _WORD or cell in column
+        kinds = sorted(map(_kind, column))
+        usual = kinds[int((1 - ALIKE) * len(kinds))]
+        if usual > _kind(cell) and cell not in column:
+            unlike.add(usual)
+        elif _kind(cell) != _WORD or cell in column:
+            alike.add(_kind(cell))
+            if _kind(cell) == _NUMBER and not (expected.header and cell.isdecimal()):
+                return False  # Only a whole number can name a column, as in a matrix.
+    # One odd id, such as `bob` above `u1` and `u2`, does not outweigh the rest of a row that should be data.
+    if unlike and (expected.header or _NUMBER in unlike or not alike):
+        return True
     return False if alike else None
 
 

@@ -35,7 +35,7 @@ class TextFile:
 
     def blocks(self) -> Iterator[bytes]:
         """Runs of whole lines, each ending in a line feed."""
-        rest = b""
+        block = rest = b""
         for chunk in self._decoded():
             text = rest + chunk
             held = b"\r" if text.endswith(b"\r") else b""  # Its line feed may open the next chunk.
@@ -48,10 +48,13 @@ class TextFile:
                     "Check that it is a table with one row on each line."
                 )
             rest = text[end:] + held
-            if end:
-                yield text[:end]
+            if end and block:
+                yield block
+            block = text[:end] or block  # Held back, since a last line without an ending joins it.
         if rest:
-            yield rest.removesuffix(b"\r") + b"\n"
+            block += rest.removesuffix(b"\r") + b"\n"
+        if block:
+            yield block
 
     def estimate_rows(self, block: bytes) -> int:
         """The file's lines, to judge by its first block."""

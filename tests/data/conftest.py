@@ -1,0 +1,20 @@
+import pytest
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text or bytes to a file, and return its path."""
+
+    def write(content, name="views.csv", encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode(encoding) if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Make a small file take many blocks."""
+    monkeypatch.setattr("mediadiet.data.formats.text.BLOCK_BYTES", 256)
