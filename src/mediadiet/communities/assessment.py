@@ -8,11 +8,11 @@ import numpy as np
 from mediadiet.arrays import Floats, Ints
 from mediadiet.communities.detector import Detector
 from mediadiet.communities.evidence import MIN_TEST_USERS, Evidence
+from mediadiet.communities.methods import PATIENCE, MethodTooSlow, require_speed
 from mediadiet.communities.panel import MAX_ENTRIES, Panel
 from mediadiet.communities.selectivity import BATCHES, Selectivity
 from mediadiet.communities.stability import FOLDS, HALVES, find_again, stability
 from mediadiet.communities.trend import Trend
-from mediadiet.errors import TooLittleData
 from mediadiet.execution import progress, stream
 from mediadiet.inference.folds import assign_folds
 from mediadiet.network.network import Network
@@ -43,13 +43,11 @@ class Assessment:
         settings: CommunitySettings,
         halves: int = HALVES,
     ) -> Self:
-        """Assess `labels`, and measure the known `groups`. TooLittleData says why that cannot be done."""
+        """Assess `labels` and measure the known `groups`, where `obstacle` sees no reason not to."""
         audience = network.audience
-        if audience is None:
-            raise TooLittleData("An overlap table has no people to hold out; the test needs a log of visits.")
+        assert audience is not None
         everyone = Panel.of(audience)
         panel = everyone.at_most(MAX_ENTRIES, stream(settings.seed, "evidence"))
-        _require_users(panel)
         batch = assign_folds(len(panel), BATCHES, settings.seed, "communities")
         found, resampled = find_again(panel, batch % FOLDS, halves, detector, settings)
         rows = None if audience.log.time is None else panel.rows(audience)
@@ -77,10 +75,26 @@ class Assessment:
             )
 
 
-def _require_users(panel: Panel) -> None:
-    users = np.count_nonzero(panel.degree > 1)
-    if users < MIN_TEST_USERS:
-        raise TooLittleData(
-            f"The test needs {MIN_TEST_USERS} people who visit two outlets or more, and this log has "
-            f"{users:,} among its {counted(len(panel), 'person', 'people')}."
+def obstacle(network: Network, settings: CommunitySettings) -> str | None:
+    """Why communities cannot be assessed, if they cannot."""
+    if not settings.test:
+        return "The test was turned off with --no-test."
+    if network.audience is None:
+        return "An overlap table has no people to hold out; the test needs a log of visits."
+    if too_few_people(network):
+        panel = Panel.of(network.audience)
+        return (
+            f"{counted(len(panel), 'person is', 'people are')} too few to test for camps: the test needs "
+            f"{MIN_TEST_USERS} who visit two outlets or more, and this log has {panel.roaming:,}."
         )
+    edges = np.count_nonzero(network.edges) // 2
+    try:
+        require_speed(settings.detector, len(network.outlets), edges, PATIENCE / (FOLDS + HALVES))
+    except MethodTooSlow as slow:
+        return f"The test would run the method {FOLDS + HALVES} more times, and each time {slow}"
+    return None
+
+
+def too_few_people(network: Network) -> bool:
+    """Whether a log is too small to test."""
+    return network.audience is not None and Panel.of(network.audience).roaming < MIN_TEST_USERS

@@ -5,21 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from mediadiet.arrays import Floats, Ints
+from mediadiet.communities.evidence import MIN_TEST_USERS, calendar_share
 from mediadiet.communities.graph import Graph
 from mediadiet.communities.panel import MAX_ENTRIES, Panel
 from mediadiet.communities.residuals import residual_graph, scaled_like
 from mediadiet.communities.scores import renumber
 from mediadiet.communities.search import RESOLUTIONS, SAMPLE_ENTRIES, search
-from mediadiet.communities.turnover import calendar_overlap, calendar_share, join_across_time
+from mediadiet.communities.turnover import calendar_overlap, join_across_time
 from mediadiet.execution import child_seed, serial_algebra, stream
 from mediadiet.network.network import Network
 from mediadiet.network.projection import project
 
 TABLE_RUNS = 5  # Of Leiden, where modularity is all there is to choose by.
 MAX_CALENDAR_SHARE = 0.5  # Beyond it, the communities are more stretches of time than camps.
-# Users to a period. Each user's own taste passes in part for the period's offer: that must not be taken
-# for a calendar, but once there is one it only dims the camps, and keeping up with the turnover matters more.
-JUDGING_USERS, ADJUSTING_USERS = 20, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +42,14 @@ def detect_in_full(network: Network, seed: int) -> Detection:
         return Detection(_detect(overlap, None, np.outer(network.reach, network.reach), seed))
     panel = Panel.of(audience)
     labels = _detect(overlap, panel, None, seed)
-    if audience.log.time is None or not overlap.any() or labels.max() == 0:
+    if audience.log.time is None or panel.roaming < MIN_TEST_USERS:
         return Detection(labels)
     sample = panel.at_most(SAMPLE_ENTRIES, stream(seed, "calendar"))
-    share = calendar_share(*calendar_overlap(sample, audience, labels, JUDGING_USERS))
-    if share <= MAX_CALENDAR_SHARE or len(sample) < 2 * JUDGING_USERS:
+    share = calendar_share(sample, sample.rows(audience), labels, seed)
+    if share <= MAX_CALENDAR_SHARE:
         return Detection(labels)
-    sample = panel.at_most(MAX_ENTRIES, stream(seed, "calendar"))
-    calendar = calendar_overlap(sample, audience, np.arange(len(labels)), ADJUSTING_USERS)[0]
-    return Detection(_detect(overlap, panel, calendar, seed), calendar, min(share, 1.0))
+    calendar = calendar_overlap(panel.at_most(MAX_ENTRIES, stream(seed, "calendar")), audience)
+    return Detection(_detect(overlap, panel, calendar, seed), calendar, share)
 
 
 def detect_among(panel: Panel, calendar: Floats | None, seed: int) -> Ints:

@@ -26,6 +26,8 @@ from mediadiet.settings.base import SIGNIFICANCE, RunSettings
 MIN_TEST_USERS = 50  # With two outlets or more. Fewer leave under ten to a fold.
 PAIRS_AN_ENTRY = 20  # More would mostly repeat pairs.
 MAX_PAIRS = 1_000_000  # Enough to show a selectivity of 0.1; a huge log cannot make a trifle significant.
+ROUGH_PAIRS = 100_000
+TELLING_DEGREE = 40  # So many outlets show a person's taste; more would let a few people drown out the rest.
 BATCH_USERS = 10  # Neighbours share stand-ins, so errors are taken between batches of them.
 # Two people's likeness counts twice, once with each of them held out, which at most doubles the variance.
 CROSS_FIT_VARIANCE = 2
@@ -39,6 +41,15 @@ class Excess:
     explained: float  # how much more often their stand-ins do than any two visits
     p: float
 
+    @property
+    def share(self) -> float:
+        """The share of the whole excess over chance that the null explains."""
+        explained, rest = max(self.explained, 0), max(self.excess, 0)
+        return explained / (explained + rest) if explained else 0.0
+
+
+_NOTHING = Excess(0.0, 0.0, 1.0)
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -50,7 +61,7 @@ class Evidence:
     def of(cls, panel: Panel, rows: pl.DataFrame | None, fold: Ints, found: Ints, run: RunSettings) -> Self:
         """Test each user on `found[fold[user]]`, the labels found without them. `rows` are a timed log's."""
         orders = _orders(panel, rows, run.seed)
-        shared = (panel, fold, found, run.seed)
+        shared = (panel, fold, found, MAX_PAIRS, run.seed)
         tests = run_tasks(_test, list(orders.items()), run, label="Testing the communities", shared=shared)
         return cls(dict(zip(orders, tests, strict=True)))
 
@@ -68,8 +79,13 @@ class Evidence:
         calendar = self.nulls.get("calendar")
         if calendar is None or self.nulls["activity"].p >= SIGNIFICANCE:
             return None
-        explained, rest = max(calendar.explained, 0), max(calendar.excess, 0)
-        return explained / (explained + rest) if rest else 1.0
+        return calendar.share
+
+
+def calendar_share(panel: Panel, rows: pl.DataFrame, labels: Ints, seed: int) -> float:
+    """Roughly how much of a partition the calendar explains, on the people who gave it."""
+    keys = _orders(panel, rows, seed)["calendar"]
+    return _test(panel, np.zeros(len(panel), int), labels[None], ROUGH_PAIRS, seed, ("rough", keys)).share
 
 
 def _orders(panel: Panel, rows: pl.DataFrame | None, seed: int) -> dict[str, list[Ints]]:
@@ -90,17 +106,21 @@ def _orders(panel: Panel, rows: pl.DataFrame | None, seed: int) -> dict[str, lis
     return {"activity": [degree], "calendar": [first], "activity and calendar": [level, random]}
 
 
-def _test(panel: Panel, fold: Ints, found: Ints, seed: int, null: tuple[str, list[Ints]]) -> Excess:
+def _test(
+    panel: Panel, fold: Ints, found: Ints, pairs: int, seed: int, null: tuple[str, list[Ints]]
+) -> Excess:
+    if not panel.roaming:
+        return _NOTHING
     name, keys = null
     rng, user, outlet = stream(seed, "null", name), panel.entry_users, panel.counts.indices
     neighbours = Neighbours.of(user, keys, rng)
-    one, other = _pairs(panel, rng)
+    one, other = _pairs(panel, pairs, rng)
     before, after = neighbours.draw(one, -1, rng), neighbours.draw(other, +1, rng)
     x, y, a, b = outlet[one], outlet[other], outlet[before], outlet[after]
     # A person's two outlets differ, so the pairs that they are compared with must differ too.
     usable = (before >= 0) & (after >= 0) & (user[before] != user[after]) & (x != b) & (a != y) & (a != b)
     if not usable.any():
-        return Excess(0.0, 0.0, 1.0)
+        return _NOTHING
     person, x, y, a, b = user[one[usable]], x[usable], y[usable], a[usable], b[usable]
     row, stranger = fold[person], rng.permutation(b)
 
@@ -126,10 +146,10 @@ def _p_value(totals: Floats) -> float:
     return max(float(stdtr(len(batches) - 1, -batches.sum() / error)), sys.float_info.min)
 
 
-def _pairs(panel: Panel, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """Random pairs of one user's entries. Every entry is as likely to come first."""
-    user = panel.entry_users
-    paired = np.flatnonzero(panel.degree[user] > 1)
-    one = paired[np.sort(rng.integers(len(paired), size=min(PAIRS_AN_ENTRY * len(paired), MAX_PAIRS)))]
-    start, degree = panel.counts.indptr[user[one]], panel.degree[user[one]]
-    return one, start + (one - start + rng.integers(1, degree)) % degree
+def _pairs(panel: Panel, limit: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Random pairs of one user's entries. A user has pairs in proportion to their degree, up to a point."""
+    weight = np.minimum(panel.degree, TELLING_DEGREE) * (panel.degree > 1)
+    pairs = rng.poisson(weight * min(PAIRS_AN_ENTRY, limit / weight.sum()))
+    start, degree = np.repeat(panel.counts.indptr[:-1], pairs), np.repeat(panel.degree, pairs)
+    one = rng.integers(degree)
+    return start + one, start + (one + rng.integers(1, degree)) % degree

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mediadiet.communities.assessment import Assessment
+from mediadiet.communities.assessment import Assessment, obstacle
 from mediadiet.communities.audiences import Audiences
 from mediadiet.communities.comparison import compare_methods
 from mediadiet.communities.detector import Detector
@@ -10,7 +10,7 @@ from mediadiet.communities.known import known_groups
 from mediadiet.communities.labelled import KnownGroups
 from mediadiet.communities.result import Communities
 from mediadiet.communities.segregation import Segregation
-from mediadiet.errors import InputError, TooLittleData
+from mediadiet.errors import InputError
 from mediadiet.execution import progress, serial_algebra
 from mediadiet.network.filters import Filters
 from mediadiet.network.network import Network
@@ -42,14 +42,11 @@ def find_communities(network: Network, **options: Any) -> Communities:
         audiences = Audiences.of(network, detector.whole.labels).largest_first()
         known = None if label is None else KnownGroups.of(network, label, audiences.labels)
 
-    assessment, filters = None, None
-    reason = None if settings.test else "The test was turned off with --no-test."
+    assessment, filters, reason = None, None, obstacle(network, settings)
+    if reason is None:
+        groups = None if known is None else known.audiences.labels
+        assessment = Assessment.of(network, detector, audiences.labels, groups, settings)
     if settings.test:
-        try:
-            groups = None if known is None else known.audiences.labels
-            assessment = Assessment.of(network, detector, audiences.labels, groups, settings)
-        except TooLittleData as lack:
-            reason = str(lack)
         with progress("Filtering edges"):
             filters = Filters.of(network)
 

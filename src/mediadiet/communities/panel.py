@@ -40,6 +40,11 @@ class Panel:
         return degree
 
     @property
+    def roaming(self) -> int:
+        """The number of users with two outlets or more. Only they say anything about camps."""
+        return int(np.count_nonzero(self.degree > 1))
+
+    @property
     def entry_users(self) -> Ints:
         """The user of each entry."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.degree)

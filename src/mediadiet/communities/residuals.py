@@ -1,6 +1,7 @@
 """Overlap beyond what the outlets' popularity gives."""
 
 import numpy as np
+from scipy.special import softmax
 
 from mediadiet.arrays import Floats, Ints
 from mediadiet.communities.panel import membership
@@ -9,6 +10,10 @@ from mediadiet.inference.jackknife import ratio
 
 FIT_STEPS = 50
 POWER_STEPS = 50
+RELAX_STEPS = 30
+PULL = (
+    0.6  # Residuals of pure noise hold a partition together from 0.5 up; just above, only the best survives.
+)
 # Residuals grow with the root of the expected weight where they are sampling noise, and with the weight
 # itself where they are differences of taste. Real audiences have both.
 SPREAD_POWER = 0.75
@@ -39,6 +44,7 @@ def residual_graph(edges: Floats, expected: Floats | None = None) -> Floats:
     By default popularity gives what is expected. Every outlet must have an edge.
     """
     x = popularity(edges)
+    residual: Floats
     if expected is None:
         residual = np.outer(x, -x)
         residual += edges
@@ -61,6 +67,20 @@ def bisect(edges: Floats, x: Floats, rng: np.random.Generator) -> Ints:
         image = edges @ (vector / root) / root - root * (root @ vector) + x * vector
         vector = image + np.linalg.norm(image) * vector  # The shift disarms negative eigenvalues.
     return renumber(vector > 0)
+
+
+def relax(edges: Floats, expected: Floats, labels: Ints) -> Ints:
+    """Let outlets drift to the communities that their residuals favour, shortfalls counting as well.
+
+    Outlets belong in shares and move half a step at a time, which averages out noise that Leiden would follow.
+    """
+    residual = np.nan_to_num(ratio(edges - expected, np.sqrt(expected)))
+    residual /= np.sqrt(np.square(residual).sum(axis=1).mean()) or 1.0
+    members = membership(labels).toarray().astype(float)
+    for _ in range(RELAX_STEPS):
+        pull = PULL * members.shape[1] * residual @ (members - members.mean(axis=0))
+        members = (members + softmax(pull, axis=1)) / 2
+    return renumber(members.argmax(axis=1))
 
 
 def merge_closest(edges: Floats, x: Floats, labels: Ints) -> Ints:

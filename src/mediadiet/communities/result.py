@@ -9,7 +9,7 @@ import polars as pl
 
 from mediadiet.arrays import Ints
 from mediadiet.communities import wording
-from mediadiet.communities.assessment import Assessment
+from mediadiet.communities.assessment import Assessment, too_few_people
 from mediadiet.communities.audiences import Audiences, Bridges
 from mediadiet.communities.comparison import Comparison
 from mediadiet.communities.labelled import KnownGroups
@@ -76,6 +76,11 @@ class Communities(Result):
     def verdict(self) -> str:
         """One of "structure", "no evidence" and "untested"."""
         return "untested" if self.assessment is None else self.assessment.evidence.verdict
+
+    @property
+    def presents_camps(self) -> bool:
+        """Whether the communities are shown as a finding. An untested table's are, with that warning."""
+        return self.verdict != "no evidence" and bool(self.labels.any()) and not too_few_people(self.network)
 
     @property
     def selectivity(self) -> Estimate | None:
@@ -150,6 +155,7 @@ class Communities(Result):
             "evidence": assessment and _evidence(assessment),
             "scores": known and known.scores.summary,
             "labels": known and {**known.summary, "selectivity": by_label and by_label.summary},
+            "network": self.network.summary,
             "density": density(self.network.edges),
             "centralization": centralization(self.network.edges),
             "filters": self.filters and self.filters.table.rows_by_key("filter", named=True, unique=True),

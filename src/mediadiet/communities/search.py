@@ -2,16 +2,27 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from mediadiet.arrays import Floats, Ints
 from mediadiet.communities.graph import Graph
 from mediadiet.communities.mixture import plausibility, refine
 from mediadiet.communities.panel import Panel
-from mediadiet.communities.residuals import bisect, merge_closest, popularity, residual_graph, scaled_like
+from mediadiet.communities.residuals import (
+    bisect,
+    merge_closest,
+    popularity,
+    relax,
+    residual_graph,
+    scaled_like,
+)
 from mediadiet.communities.visits import Visits, repeats_inform
 from mediadiet.execution import child_seed, stream
 from mediadiet.network.projection import project
 
 RESOLUTIONS = (1.0, 1.5, 2.2)  # Modularity alone joins small communities; merging undoes what is too fine.
+CLEAR = 10  # Log odds. The best of several partitions of noise reaches nearly this.
+FAINT_RESOLUTION = 1.25  # Where camps are in doubt, smaller pieces are more often right.
 MAX_REFINED = 300_000  # Entries. With more, outlets stay where everyone's overlap puts them,
 SAMPLE_ENTRIES = 100_000  # and a sample of this size only chooses among the partitions.
 MAX_MODELLED = 100  # Communities. So many come from a network in fragments, and would make the model slow.
@@ -38,11 +49,16 @@ def search(overlap: Floats, panel: Panel, seed: int) -> Ints:
     if not whole:
         model = _Model(overlap, popularity(overlap), visits)
         score, labels = _best([model.merged(labels) for labels in (first, *map(leiden, RESOLUTIONS[1:]))])
-        return labels if score > 0 else first
+        return labels if score > CLEAR else first
 
     edges = project(panel.counts, panel.weight, visits=True)[0] if counted else overlap
-    graph = Graph(residual_graph(edges, None if counted else scaled_like(edges, visits.chance_overlap())))
-    return _Model(edges, popularity(edges), visits).best([leiden(each) for each in RESOLUTIONS], seed)
+    x = popularity(edges)
+    expected = scaled_like(edges, np.outer(x, x) if counted else visits.chance_overlap())
+    graph = Graph(residual_graph(edges, expected))
+    starts = [leiden(resolution) for resolution in RESOLUTIONS]
+    score, labels = _Model(edges, x, visits).best(starts, seed)
+    # Where no partition clearly pays for itself, the model would always take the fewest communities.
+    return labels if score > CLEAR else relax(edges, expected, leiden(FAINT_RESOLUTION))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,21 +67,19 @@ class _Model:
     popularity: Floats
     visits: Visits
 
-    def best(self, starts: list[Ints], seed: int) -> Ints:
-        """The most plausible partition that these lead to, or the first if none pays for itself."""
+    def best(self, starts: list[Ints], seed: int) -> Scored:
+        """The most plausible partition that these lead to."""
         distinct = {labels.tobytes(): labels for labels in starts}.values()
         refined = [self.refined(labels, ECHO) for labels in distinct]
         # Leiden cuts two faint camps into pieces that no merging mends.
         halves = self.refined(bisect(self.edges, self.popularity, stream(seed, "bisect")), GENTLE_ECHO)
         score, labels = _best([self.merged(labels) for labels in (*refined, halves)])
-        if score <= 0:
-            return self.refined(starts[0], GENTLE_ECHO)
-        while labels.max() > 1:
+        while score > CLEAR and labels.max() > 1:
             rival = self.merged(self.refined(merge_closest(self.edges, self.popularity, labels), ECHO))
             if rival[0] <= score:
                 break
             score, labels = rival
-        return labels
+        return score, labels
 
     def refined(self, labels: Ints, echo: float) -> Ints:
         """The labels after refinement, unless that leaves a single community."""

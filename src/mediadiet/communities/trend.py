@@ -42,7 +42,7 @@ class Trend:
             entries = (part["count"].to_numpy(), (user, part["outlet"].to_numpy()))
             counts = csr_array(entries, (len(present), panel.counts.shape[1]))
             active = Panel(counts, panel.weight[present], panel.users[present])
-            enough = np.count_nonzero(active.degree > 1) >= MIN_TEST_USERS
+            enough = active.roaming >= MIN_TEST_USERS
             dates.append(date)
             users.append(len(active))
             measured.append(

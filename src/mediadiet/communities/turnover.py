@@ -16,35 +16,28 @@ from mediadiet.network.network import Audience
 from mediadiet.network.projection import project
 
 MAX_PERIODS = 400
+PERIOD_USERS = (
+    4  # A user's own taste then dims the camps a little; lagging behind the turnover would hide them.
+)
 CLOSE = 0.5  # Communities are one where their tie has this share of the excess within them.
 THIN = 0.05  # A tie that rests on less than this share of the pairs within them counts for less.
 
 
-def calendar_overlap(
-    panel: Panel, audience: Audience, labels: Ints, period_users: int
-) -> tuple[Floats, Floats]:
-    """Pairs of visits between groups of outlets if people chose blindly in each period, and as observed."""
+def calendar_overlap(panel: Panel, audience: Audience) -> Floats:
+    """The overlap that there would be if people chose blindly among what was visited in each period."""
     rows = panel.rows(audience).group_by("user", "outlet").agg(pl.col("time").min())
-    user, time, group = rows["user"].to_numpy(), rows["time"].to_numpy(), labels[rows["outlet"].to_numpy()]
-    periods = int(np.clip(len(panel) // period_users, 1, MAX_PERIODS))
+    user, outlet, time = (column.to_numpy() for column in rows)
+    periods = int(np.clip(len(panel) // PERIOD_USERS, 1, MAX_PERIODS))
     period = np.searchsorted(np.sort(time)[np.arange(1, periods) * len(time) // periods], time, side="right")
-    ones, groups = np.ones(len(user), np.int32), labels.max() + 1
+    ones = np.ones(len(user), np.int32)
 
-    def pairs(column: Ints, size: int) -> Floats:
-        counts = csr_array((ones, (user, column)), (len(panel), size))
-        across = project(counts, panel.weight, visits=True)[0]
-        within: Floats = np.diag(panel.weight @ (counts.astype(float).power(2) - counts))
-        return across + within
-
-    offer = csr_array((ones, (period, group)), (periods, groups)).toarray()
+    active = csr_array((ones, (user, period)), (len(panel), periods))
+    pairs = project(active, panel.weight, visits=True)[0]
+    pairs += np.diag(panel.weight @ (active.astype(float).power(2) - active))
+    offer = csr_array((ones, (period, outlet)), (periods, panel.counts.shape[1])).toarray()
     offer = offer / np.maximum(offer.sum(axis=1, keepdims=True), 1)
-    return offer.T @ pairs(period, periods) @ offer, pairs(group, groups)
-
-
-def calendar_share(expected: Floats, observed: Floats) -> float:
-    """How much of the groups' excess of pairs within them the calendar gives."""
-    chance = np.square(observed.sum(axis=1)).sum() / max(observed.sum(), 1e-300)
-    return float(np.nan_to_num(ratio(expected.trace() - chance, observed.trace() - chance)))
+    overlap: Floats = offer.T @ pairs @ offer
+    return overlap
 
 
 def join_across_time(overlap: Floats, expected: Floats, labels: Ints) -> Ints:

@@ -23,7 +23,10 @@ STABLE = 0.8  # An outlet that stays in this share of resamples is called stable
 def findings(found: Communities) -> list[str]:
     """The verdict, then the camps if there are any, then whatever else was asked for."""
     assessment = found.assessment
-    if assessment is None:
+    if assessment is None and not found.presents_camps:
+        alone = "" if found.labels.any() else " All outlets fall into one community."
+        sentences = [f"Whether the audience falls into camps is untested. {found.reason}{alone}"]
+    elif assessment is None:
         sentences = [f"The {_division(found)}, untested: chance alone also gives communities. {found.reason}"]
     elif found.verdict == "structure":
         sentences = list(_structure(found, assessment))
@@ -34,7 +37,7 @@ def findings(found: Communities) -> list[str]:
             f"Outlets come and go in this log, and the calendar explains {found.turnover:.0%} of the pattern "
             "in their plain overlap. Communities were sought in the overlap that it does not explain."
         )
-    if found.verdict != "no evidence":
+    if found.presents_camps:
         sentences += _camps(found)
     sentences += _known(found)
     if found.segregation:
@@ -106,8 +109,6 @@ def _no_evidence(assessment: Assessment) -> str:
 
 
 def _camps(found: Communities) -> Iterator[str]:
-    if len(found.communities) < 2:
-        return
     for row in found.communities.head(NAMED).iter_rows(named=True):
         audience = ""
         if row["exclusive"] is not None:
@@ -127,7 +128,7 @@ def _camps(found: Communities) -> Iterator[str]:
 def _known(found: Communities) -> Iterator[str]:
     if found.known is None:
         return
-    if found.verdict != "no evidence":
+    if found.presents_camps:
         yield from found.known.scores.findings
     measured = found.assessment and found.assessment.label_selectivity
     if measured and measured.overall:
