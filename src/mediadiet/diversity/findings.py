@@ -122,4 +122,6 @@ def _groups(groups: pl.DataFrame) -> list[str]:
             f"{_estimate(apd, 'own_difference'):+.3f} in APD, {p_text(apd['own_p'])}, and "
             f"{_estimate(cde, 'own_difference'):+.3f} in CDE, {p_text(cde['own_p'])}."
         )
+    if len(compared) > SHOWN_GROUPS:
+        sentences.append(f"The groups table has {counted(len(compared) - SHOWN_GROUPS, 'more comparison')}.")
     return sentences

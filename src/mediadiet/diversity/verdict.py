@@ -22,7 +22,7 @@ from mediadiet.settings.base import SIGNIFICANCE
 from mediadiet.settings.diversity import VERDICT_USERS, DiversitySettings
 
 # When the offer moves, so do the distances between items, and selective users feel that differently from the
-# redraws. In simulations with stable users this leaked up to about a third of the offer's move.
+# redraws. With stable users in a catalogue that turns over, the own part is a fraction of that move.
 OFFER_DOUBT = 0.5
 CONVERGING_RATIO = 1.5  # Stable worlds stay within 1.1, and pushing 40% of sittings gives about 2.
 # Between the two, a mild push gives an own part about as large as the offer's move; real widening, far more.
