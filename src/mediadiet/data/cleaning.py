@@ -86,7 +86,7 @@ class Plan:
         return ["The times are small numbers. They were read as seconds, so dates count from 1970-01-01."]
 
     def rows(self, part: Part, reading: Reading) -> Iterator[pl.DataFrame]:
-        """A file's clean rows in batches, with a column for each role. Ids are text, not yet tidied."""
+        """A file's clean rows in batches, with a column for each role. Ids are not yet tidied."""
         for table in _tables(part, self.settings, reading, self.roles):
             positions = self.roles.positions_in(table)
             columns = {
@@ -102,7 +102,7 @@ class Plan:
                 cells = {role: batch[str(at)] for role, at in positions.items()}
                 values = {role: self._values(role, cells, columns[role]) for role in cells if role != "clock"}
                 if self.roles.urls:
-                    values["host"] = hosts_of(values["item"])
+                    values["host"] = hosts_of(as_text(values["item"]))
                 rows = pl.DataFrame({role: values[role] for role in self.columns})
                 rows = _without_faults(rows, batch, _faults(cells, values), table.place, reading.account)
                 reading.kept += len(rows)
@@ -117,6 +117,8 @@ class Plan:
             numbers = column.parse(cells[role])
             counts = numbers.cast(pl.Int32, strict=False)
             return counts.set(((counts != numbers) | (counts < 0)).fill_null(False), None)
+        if role != "outlet" and cells[role].dtype.is_integer():
+            return cells[role]  # Only the distinct ones need to become text.
         ids = as_ids(cells[role], column.place)
         return ids.fill_null("") if role == "outlet" else ids
 

@@ -112,7 +112,7 @@ def _split_part(plan: Plan, folder: Path, count: int, task: tuple[int, Part]) ->
                 ) from error
 
     for rows in plan.rows(part, reading):
-        held.append(rows)
+        held.append(rows.cast(dict.fromkeys({"user", "item"} & set(rows.columns), pl.String)))
         if sum(map(len, held)) >= HELD_ROWS:
             write()
     if held:

@@ -23,7 +23,7 @@ TOTAL_LABELS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "tota
 class Table:
     """Rows whose columns are called by position, "0", "1" and so on, beside a `line` that gives their place.
 
-    `read(positions, account)` yields at least those columns. Cells are text, save in Parquet and frames.
+    `read(positions, account)` yields at least those columns, as text or any type that `as_text` takes.
     """
 
     name: str
@@ -65,7 +65,7 @@ class Table:
         if not batches:
             account.check(self.name, 0)
             raise InputError(f"{self.name} has no rows. Check the export.")
-        return pl.concat(batches)
+        return pl.concat(batches, how="vertical_relaxed")
 
     def texts(self, position: int) -> pl.Series:
         """The sample's values of one column."""

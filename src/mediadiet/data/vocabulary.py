@@ -7,6 +7,7 @@ from mediadiet.arrays import Hashes, Ints
 
 FIRST_SLOTS = 1 << 12
 SLOTS_PER_ID = 3  # So sparse that most ids are found in the first slot tried.
+SMALL_INTEGERS = 1 << 24  # Ids below this are looked up by their value.
 STEP = 1 << 16  # NumPy widens the indices that it takes by; this many stay in the cache.
 
 
@@ -23,9 +24,24 @@ class Vocabulary:
         self._size = 0
         self._hashes: Hashes = np.zeros(FIRST_SLOTS, np.uint64)  # 0 marks a free slot
         self._codes = np.zeros(FIRST_SLOTS, np.int32)
+        self._small = np.zeros(SMALL_INTEGERS, np.int32)  # 1 + the code of each; untouched pages are free
 
     def encode(self, ids: pl.Series) -> Ints:
-        """The code of each id, none of which is null."""
+        """The code of each id, none of which is null. An integer stands for its digits."""
+        if ids.dtype.is_integer() and ids.is_between(0, SMALL_INTEGERS - 1).all():
+            return self._encode_small(ids.cast(pl.Int64).to_numpy())
+        return self._encode_text(ids.cast(pl.String))
+
+    def _encode_small(self, numbers: Ints) -> Ints:
+        codes: Ints = self._small.take(numbers)
+        unseen = np.flatnonzero(codes == 0)
+        if len(unseen):
+            codes[unseen] = self._encode_text(pl.Series(numbers[unseen]).cast(pl.String)) + 1
+            self._small[numbers[unseen]] = codes[unseen]
+        codes -= 1
+        return codes
+
+    def _encode_text(self, ids: pl.Series) -> Ints:
         hashes = np.maximum(ids.hash().to_numpy(), np.uint64(1))
         slots, absent = self._probe(hashes)
         codes = self._codes.take(slots)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
 import polars as pl
 
 from mediadiet.data.account import BINARY, EMPTY, QUOTE, RAGGED, Account
@@ -18,6 +19,7 @@ from mediadiet.errors import InputError
 COLONS = "\x1f"  # One character in place of MovieLens's `::`.
 # Where two fit, the one that is rarer inside a field comes first.
 SEPARATORS = {"\t": "tab", ";": "semicolon", ",": "comma", COLONS: "'::'", "|": "pipe"}
+_INTEGER = r"^(0|[1-9]\d{0,17})$"
 _QUOTED = '"(?:[^"\n]|"")*"'
 
 
@@ -35,12 +37,15 @@ def open_delimited(file: TextFile, block: bytes, expected: Expected) -> Table:
     width, place = len(layout.header), f"{file.name}, line"
     last_named = max(position for position, name in enumerate(layout.header) if name)
     skipped = records[layout.start - 1][0] if layout.named else 0
-    parser = _Parser(file, separator, width, 1 if expected.short_rows else last_named + 1, skipped, place)
+    sample = text_frame([cells for _, cells in records[layout.start :] if any(cells)], width)
+    integers = tuple(cells.name for cells in sample if cells.str.contains(_INTEGER).all(ignore_nulls=False))
+    least = 1 if expected.short_rows else last_named + 1
+    parser = _Parser(file, separator, width, least, skipped, integers, place)
     return Table(
         name=file.name,
         format=file.describe(f"{SEPARATORS[separator]}-separated, {layout.describe()}"),
         header=layout.header,
-        sample=text_frame([cells for _, cells in records[layout.start :] if any(cells)], width),
+        sample=sample,
         read=parser.read,
         named=layout.named,
         place=place,
@@ -104,6 +109,15 @@ def _loose_cell(separator: str) -> str:
     return f"( *{_QUOTED} *|[^{mark}]*){mark}"
 
 
+def _written_length(cells: pl.Series) -> int:
+    """The bytes that a column takes if its numbers are plain digits."""
+    if cells.dtype == pl.String:
+        return int(cells.str.len_bytes().sum())
+    numbers = cells.drop_nulls().to_numpy()
+    digits = len(str(numbers.max(initial=0)))
+    return len(numbers) + sum(int(np.count_nonzero(numbers >= 10**power)) for power in range(1, digits))
+
+
 @dataclass(frozen=True)
 class _Parser:
     file: TextFile
@@ -111,6 +125,7 @@ class _Parser:
     width: int
     least: int  # fields that a row must have
     skipped: int  # lines down to the header
+    integers: tuple[str, ...]  # columns that hold whole numbers in the sample
     place: str
 
     def read(self, positions: Sequence[int], account: Account) -> Iterator[pl.DataFrame]:
@@ -137,22 +152,38 @@ class _Parser:
         if quoted and not pl.Series([block.decode()]).str.contains(f"^(?:{self._line_pattern()}\n)*$").item():
             return None
         try:
-            rows = self._parse(block, quoted=quoted)
+            rows = None if quoted else self._parse_with_integers(block)
+            rows = self._parse(block, quoted=quoted) if rows is None else rows
         except pl.exceptions.ComputeError:  # A row is too long.
             return None
         if rows[
             :, -1
         ].has_nulls():  # Polars pads a short row, which only a count can tell from an empty cell.
-            inside = rows.select(pl.all().str.count_matches(self.separator, literal=True).sum()).row(0)
+            inside = [cells.str.count_matches(self.separator, literal=True).sum() for cells in rows if quoted]
             if block.count(self.separator.encode()) - sum(inside) != len(rows) * (self.width - 1):
                 return None
         return rows
 
-    def _parse(self, block: bytes, *, quoted: bool) -> pl.DataFrame:
+    def _parse_with_integers(self, block: bytes) -> pl.DataFrame | None:
+        """Rows with whole numbers as such, which is much quicker, unless that would change an id."""
+        if not self.integers:
+            return None
+        try:
+            rows = self._parse(block, quoted=False, integers=self.integers)
+        except pl.exceptions.ComputeError:
+            return None
+        # Any other spelling of a number, such as 007, is longer, and so shows in the block's length.
+        text = rows.height * rows.width + sum(map(_written_length, rows))
+        return rows if text == len(block) else None
+
+    def _parse(self, block: bytes, *, quoted: bool, integers: tuple[str, ...] = ()) -> pl.DataFrame:
         header = self.separator.join(map(str, range(self.width))) + "\n"
-        quote = '"' if quoted else None
         return pl.read_csv(
-            header.encode() + block, separator=self.separator, quote_char=quote, infer_schema=False
+            header.encode() + block,
+            separator=self.separator,
+            quote_char='"' if quoted else None,
+            infer_schema=False,
+            schema_overrides=dict.fromkeys(integers, pl.Int64),
         )
 
     def _line_pattern(self) -> str:
