@@ -19,7 +19,9 @@ def random_graph():
     rng = np.random.default_rng(0)
     popularity = np.arange(1, ITEMS + 1) ** -0.8
     drawn = int(1.1 * EDGES)
-    pairs = rng.integers(USERS, size=drawn) * ITEMS + rng.choice(ITEMS, drawn, p=popularity / popularity.sum())
+    pairs = rng.integers(USERS, size=drawn) * ITEMS + rng.choice(
+        ITEMS, drawn, p=popularity / popularity.sum()
+    )
     pairs = rng.permutation(np.unique(pairs))[:EDGES]
     return csr_array((np.ones(EDGES, np.int32), np.divmod(pairs, ITEMS)))
 
@@ -42,7 +44,9 @@ def main():
     print(f"Identical vectors on one and two threads: {np.array_equal(one, two)}")
     ours = 20 * EDGES / timed(train_vectors, visits, EmbeddingSettings(samples=20 * EDGES, min_items=1))[0]
     theirs = 2 * EDGES / timed(gensim_trainer(visits), 2)[0]
-    print(f"Million samples a second: ours {ours / 1e6:.1f}, gensim {theirs / 1e6:.2f} ({ours / theirs:.1f} times)")
+    print(
+        f"Million samples a second: ours {ours / 1e6:.1f}, gensim {theirs / 1e6:.2f} ({ours / theirs:.1f} times)"
+    )
     if data := os.environ.get("MEDIADIET_DATA"):
         scores = [f"{neighbour_quality(Path(data, 'movielens'), seed):.3f}" for seed in range(3)]
         print("MovieLens neighbour quality, three seeds:", *scores)

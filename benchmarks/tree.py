@@ -13,7 +13,11 @@ import mediadiet as md
 def vectors(items, topics, rng):
     """Noise, or items scattered around some topics as learned vectors are."""
     noise = rng.standard_normal((items, 100), np.float32)
-    return noise + rng.standard_normal((topics, 100), np.float32)[rng.integers(topics, size=items)] if topics else noise
+    return (
+        noise + rng.standard_normal((topics, 100), np.float32)[rng.integers(topics, size=items)]
+        if topics
+        else noise
+    )
 
 
 def main():

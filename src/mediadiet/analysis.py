@@ -58,17 +58,17 @@ class Analysis(Result):
         """One row for each question: its verdict, and the first finding or what is missing."""
         rows = [
             (name, part and part.summary["verdict"], part.findings[0] if part else self._skipped[name])
-            for name, part in self._answers.items()
+            for name, part in self.answers.items()
         ]
         return pl.DataFrame(rows, dict.fromkeys(("question", "verdict", "finding"), pl.String), orient="row")
 
     @property
     def tables(self) -> dict[str, pl.DataFrame]:
-        return {name: table for part in self._answers.values() if part for name, table in part.tables.items()}
+        return {name: table for part in self.answers.values() if part for name, table in part.tables.items()}
 
     @property
     def summary(self) -> dict[str, Any]:
-        parts = {"input": self.source, **self._answers}
+        parts = {"input": self.source, **self.answers}
         sections = {name: None if part is None else part.summary for name, part in parts.items()}
         return summary_head(self, self.settings, self._skipped) | sections
 
@@ -76,7 +76,7 @@ class Analysis(Result):
     def findings(self) -> list[str]:
         sentences = [] if self.source is None else list(self.source.findings)
         sentences += self.communities.network.findings if self.communities else []
-        for name, part in self._answers.items():
+        for name, part in self.answers.items():
             if part:
                 sentences += ["", *part.findings]
             elif name in self.unanswered and not (name == "ambiguity" and self.change is None):
@@ -85,17 +85,18 @@ class Analysis(Result):
 
     @property
     def warnings(self) -> list[str]:
-        parts = (part for part in (self.source, *self._answers.values()) if part is not None)
+        parts = (part for part in (self.source, *self.answers.values()) if part is not None)
         return list(dict.fromkeys(warning for part in parts for warning in part.warnings))
 
     @property
-    def _answers(self) -> dict[str, Result | None]:
+    def answers(self) -> dict[str, Result | None]:
+        """Each answer under its key in the summary."""
         return {"communities": self.communities, "diversity": self.change, "ambiguity": self.ambiguity}
 
     @property
     def _skipped(self) -> dict[str, str]:
         missing = {
-            name: "This question was not asked." for name, part in self._answers.items() if part is None
+            name: "This question was not asked." for name, part in self.answers.items() if part is None
         }
         no_log = {"input": "An overlap table has no rows of views."} if self.source is None else {}
         return no_log | missing | self.unanswered

@@ -10,7 +10,7 @@ TITLES = pl.DataFrame({"item": ["007", "7", "a", "b"], "title": ["Up (2009)", "U
 @pytest.fixture
 def saved(tmp_path):
     values = np.array([[1, 0], [3, 4], [0, 2], [-1, 0]], np.float32)
-    md.Vectors(TITLES["item"], values).save(tmp_path / "vectors.parquet")
+    md.Vectors(TITLES["item"], values, np.array([4, 3, 2, 1])).save(tmp_path / "vectors.parquet")
     return tmp_path / "vectors.parquet"
 
 
@@ -19,6 +19,7 @@ def test_the_file_has_the_promised_columns_and_reads_back(saved):
     vectors = md.read_vectors(saved)
     assert vectors.items.to_list() == ["007", "7", "a", "b"]
     assert vectors.values.tolist() == [[1, 0], [3, 4], [0, 2], [-1, 0]]
+    assert vectors.reach.tolist() == [4, 3, 2, 1]
 
 
 def test_neighbours_come_by_cosine_without_the_item_itself(saved):

@@ -24,12 +24,14 @@ def embed(
 ) -> None:
     """Learn a vector for each item from who consumed it."""
     from mediadiet.cli import terminal
-    from mediadiet.embedding.vectors import holds_vectors
+    from mediadiet.embedding.vectors import saved_notes
     from mediadiet.storage import check_place
 
     check_place(output)
-    if output.exists() and not holds_vectors(output):
-        raise InputError(f"{output} exists and is not a file of vectors. Name a new file.")
+    if output.exists() and saved_notes(output) is None:
+        raise InputError(
+            f"{output} exists and is not a file of vectors that mediadiet wrote. Name a new file."
+        )
     with terminal.progress_shown():
         vectors = md.embed_items(logs, items=items, **given(options))
     vectors.save(output)

@@ -1,5 +1,6 @@
 """Item vectors: their neighbours, and their file."""
 
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +10,16 @@ import numpy as np
 import polars as pl
 
 from mediadiet.arrays import Floats, Ints
+from mediadiet.data.side_table import read_items
+from mediadiet.data.vector_table import read_vector_table
 from mediadiet.errors import InputError
-from mediadiet.results import Result, counted
+from mediadiet.results import Result, counted, plain
 from mediadiet.settings.base import accepts
 from mediadiet.settings.embedding import NeighbourSettings
+from mediadiet.settings.output import FORMAT
 from mediadiet.storage import replacing
 
+NOTES = "mediadiet"  # Our key in a Parquet file's metadata.
 SHOWN_MATCHES = 8  # Titles listed when a search fits several.
 
 
@@ -44,7 +49,12 @@ class Vectors(Result):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a Parquet file with the columns `item` and `vector`."""
         with replacing(path) as draft:
-            self.table.write_parquet(draft)
+            self.write(draft)
+
+    def write(self, path: Path) -> None:
+        """Write in place. The file notes each item's reach, by which a log knows vectors learned from it."""
+        notes = plain({"format": FORMAT, "reach": self.reach})
+        self.table.write_parquet(path, metadata={NOTES: json.dumps(notes)})
 
     @property
     def table(self) -> pl.DataFrame:
@@ -89,20 +99,20 @@ def read_vectors(path: Any, *, items: Any = None) -> Vectors:
 
     `items` is a table with titles, which `Vectors.similar` can then search and show.
     """
-    from mediadiet.data.side_table import read_items
-    from mediadiet.data.vector_table import read_vector_table
-
     ids, values, _ = read_vector_table(path)
-    return Vectors(ids, values, titles=None if items is None else read_items(items).titles(ids))
+    reach = (saved_notes(path) or {}).get("reach")
+    titles = None if items is None else read_items(items, ids=ids).titles(ids)
+    return Vectors(ids, values, None if reach is None else np.array(reach), titles)
 
 
-def holds_vectors(path: Path) -> bool:
-    """Whether `Vectors.save` wrote this file."""
+def saved_notes(path: Any) -> dict[str, Any] | None:
+    """What `Vectors.save` noted in a file, or None for anything that it did not write."""
     try:
-        with path.open("rb") as file:
-            return list(pl.read_parquet_schema(file)) == ["item", "vector"]
-    except (OSError, pl.exceptions.PolarsError):
-        return False
+        with Path(path).open("rb") as file:
+            notes: dict[str, Any] = json.loads(pl.read_parquet_metadata(file)[NOTES])
+    except (OSError, TypeError, KeyError, pl.exceptions.PolarsError):
+        return None
+    return notes
 
 
 def unit_rows(values: Floats) -> Floats:

@@ -7,13 +7,15 @@ import polars as pl
 
 from mediadiet.communities.result import Communities
 from mediadiet.report.laboratory import score_bars
-from mediadiet.report.network_charts import NetworkPicture, community_colour
+from mediadiet.report.network_charts import heat_map, large_map, small_map
 from mediadiet.report.page import Answer, Block, Card, Section, Table, headed
+from mediadiet.report.picture import Picture, community_colour
 from mediadiet.report.vega import BLUE, Chart, Spec, category, data, distinct, intervals, mark, number, ribbon
 from mediadiet.results import counted, p_text
 
 QUESTION = "1. Does the audience split into camps?"
 CARDS, CARD_OUTLETS, FLOW_GROUPS, BRIDGES = 20, 5, 12, 10
+NOTABLE_CALENDAR = 0.1  # From this share on, the first screen says what the calendar explains.
 NULLS = {
     "activity": "Equally active people choose alike",
     "calendar": "People active at the same time choose alike",
@@ -23,20 +25,18 @@ NULLS = {
 
 def camps_report(found: Communities) -> tuple[Answer, Section]:
     """The answer for the first screen, and the section behind it."""
-    camps = found.verdict != "no evidence" and len(found.communities) > 1
-    picture, tables, findings = NetworkPicture(found, camps), found.tables, found.findings
+    picture, tables, findings = Picture.of(found), found.tables, found.findings
     headline = {
         "structure": f"Yes, into {counted(len(found.communities), 'camp')}",
         "no evidence": "No evidence of camps",
         "untested": f"Untested: {counted(len(found.communities), 'community', 'communities')}",
     }[found.verdict]
-    first = 2 if found.verdict == "structure" else 1
-    blocks: list[Block] = [picture.map()]
-    if camps:
+    blocks: list[Block] = [large_map(picture)]
+    if picture.camps:
         blocks.append(_cards(found))
     if found.network.nameable.sum() > 1:
-        blocks.append(picture.heat_map())
-    if camps:
+        blocks.append(heat_map(picture))
+    if picture.camps:
         names = found.communities.select(id="community", name=pl.format("{} · {}", "community", "name"))
         blocks += [_group_charts("community", names, found.communities, tables["flow"]), *_bridges(found)]
     if "labels" in tables:
@@ -44,9 +44,25 @@ def camps_report(found: Communities) -> tuple[Answer, Section]:
         blocks.append(
             _group_charts("label", labels.select(id="label", name="label"), labels, tables["label_flow"])
         )
-    blocks += [*_on_request(tables), *_evidence(found.summary, tables)]
-    answer = Answer(QUESTION, headline, " ".join(findings[:first]), picture.overview())
-    return answer, Section("camps", "Camps", [*found.network.findings, *findings[first:]], blocks)
+    blocks += [*_on_request(tables), list(_evidence(found.summary, tables))]
+    answer = Answer(QUESTION, headline, _in_brief(found), small_map(picture))
+    return answer, Section("camps", "Camps", [*found.network.findings, *findings], blocks)
+
+
+def _in_brief(found: Communities) -> str:
+    summary, size = found.summary, found.selectivity
+    if found.verdict != "structure" or size is None:
+        return found.findings[0]
+    text = (
+        f"{'At least' if summary['lower_bound'] else 'About'} {size:.0%} of visits are chosen by camp; the "
+        f"rest go anywhere. The camps hold for people who had no part in finding them ({p_text(summary['p'])})."
+    )
+    if (calendar := summary["calendar"]) and calendar["share"] >= NOTABLE_CALENDAR:
+        text += (
+            f" But {calendar['share']:.0%} of the pattern comes from when people were active; without that the "
+            f"figure is {calendar['beyond']:.0%}."
+        )
+    return text
 
 
 def _cards(found: Communities) -> list[Card]:
@@ -58,7 +74,7 @@ def _cards(found: Communities) -> list[Card]:
         figures = {
             "Outlets": ("outlets", "{outlets:,}"),
             "Reaches": ("audience_share", "{audience_share:.0%} of people"),
-            "Who go nowhere else": ("exclusive", "{exclusive:.0%}"),
+            "Go nowhere else": ("exclusive", "{exclusive:.0%}"),
             "Selectivity": ("low", "{selectivity:.2f} ({low:.2f} to {high:.2f})"),
             "Stability": ("stability", "{stability:.0%}"),
         }
@@ -100,7 +116,10 @@ def _group_charts(kind: str, names: pl.DataFrame, groups: pl.DataFrame, flow: pl
 def _grid(cells: pl.DataFrame, title: str, form: str) -> Spec:
     """`value` from 0 to 1 for each `row` and `column`."""
     upright = cells["column"].str.len_chars().gt(3).any()
-    place = {"x": category("column", axis={"labelAngle": -90 if upright else 0}), "y": category("row")}
+    place = {
+        "x": category("column", axis={"labelAngle": -90 if upright else 0, "labelOverlap": True}),
+        "y": category("row"),
+    }
     tips = [category("row", "Row"), category("column", "Column"), number("value", title, format=form)]
     shade = number(
         "value", scale={"domain": [0, 1], "range": ["#f4f8fb", BLUE], "interpolate": "lab"}, legend=None
@@ -142,13 +161,10 @@ def _on_request(tables: dict[str, pl.DataFrame]) -> Iterator[Block]:
         methods = tables["methods"]
         if methods["ami"].count():
             yield [score_bars(methods, score) for score in ("nmi", "snmi", "ami")]
-        columns = {
-            "method": "Method",
-            "network": "Network",
-            "communities": "Communities",
-            "modularity": "Modularity",
-        }
-        yield Table("Every method", "", headed(methods, **columns, nmi="NMI", ami="AMI", error="Why not"))
+        columns = headed(
+            methods, method="Method", network="Network", communities="Found", nmi="NMI", ami="AMI"
+        )
+        yield Table("Communities by every method", _reasons(methods["method", "error"]), columns)
         sides = {
             side: pl.format("{}, {}", f"method_{end}", f"network_{end}")
             for side, end in (("row", "a"), ("column", "b"))
@@ -170,10 +186,24 @@ def _evidence(summary: dict[str, Any], tables: dict[str, pl.DataFrame]) -> Itera
         yield Table("The test", meaning, pl.DataFrame(rows, ["Explanation", "Excess", "Test"], orient="row"))
     if "filters" in tables:
         rows = tables["filters"].with_columns(pl.col("filter").str.replace("_", " ").replace("sdsm", "SDSM"))
-        columns = {"filter": "Filter", "edges": "Edges kept", "share": "Share", "density": "Density"}
-        meaning = "What is left of the network under each common filter. Those that are tests control false discoveries."
+        meaning = (
+            "What each common filter leaves of the network. Those that are tests control false discoveries. "
+        )
+        columns = {
+            "filter": "Filter",
+            "edges": "Edges kept",
+            "density": "Density",
+            "centralization": "Centralization",
+        }
         yield Table(
             "Edge filters",
-            meaning,
-            headed(rows, **columns, centralization="Centralization", skipped="Why not"),
+            meaning + _reasons(rows["filter", "skipped"]),
+            headed(rows.drop_nulls("edges"), **columns),
         )
+
+
+def _reasons(left_out: pl.DataFrame) -> str:
+    """Rows of a name and why it has no figures, as a sentence each."""
+    return " ".join(
+        f"{name}: {why}" for name, why in left_out.drop_nulls().unique(maintain_order=True).rows()
+    )

@@ -1,14 +1,27 @@
 """The parts of the report about questions 2 and 3."""
 
+import math
 from typing import Any
 
 import polars as pl
 
 from mediadiet.diversity.ambiguity import Ambiguity
 from mediadiet.diversity.result import Change
+from mediadiet.inference.intervals import Estimate
 from mediadiet.report.page import Answer, Block, Section, Table, headed
 from mediadiet.report.vega import (
-    BLUE, GREY, ORANGE, Chart, Spec, colours, data, intervals, mark, number, ribbon, zero_line,
+    BLUE,
+    GREY,
+    ORANGE,
+    Chart,
+    Spec,
+    colours,
+    data,
+    intervals,
+    mark,
+    number,
+    ribbon,
+    zero_line,
 )  # fmt: skip
 
 CHANGE_QUESTION = "2. Are people's diets narrowing?"
@@ -34,8 +47,8 @@ def change_report(change: Change) -> tuple[Answer, Section]:
     )
     picture = Chart("diets", "The change in diets", caption, _split(changes["apd"], "apd"))
     meaning = (
-        "The paper's method takes the whole change. The checked change is measured again, where possible with "
-        "vectors learned from other people, and is the sum of the last two rows."
+        "The checked change is measured again, where possible with vectors learned from other people. It is "
+        "the sum of the offer's part and people's own."
     )
     blocks: list[Block] = [
         [
@@ -54,8 +67,8 @@ def change_report(change: Change) -> tuple[Answer, Section]:
     blocks.append(
         Table("The clusters", "The groups of items over which CDE measures a diet's spread.", columns)
     )
-    answer = Answer(CHANGE_QUESTION, HEADLINES[change.verdict], " ".join(findings[:2]), picture)
-    return answer, Section("diets", "Diets", findings[2:], blocks)
+    answer = Answer(CHANGE_QUESTION, HEADLINES[change.verdict], _in_brief(change, changes["apd"]), picture)
+    return answer, Section("diets", "Diets", findings, blocks)
 
 
 def ambiguity_report(ambiguity: Ambiguity) -> tuple[Answer, Section]:
@@ -70,11 +83,11 @@ def ambiguity_report(ambiguity: Ambiguity) -> tuple[Answer, Section]:
         caption,
         intervals(_rows(rows), "Difference in CDE", form=".3f", bars=True),
     )
-    headline = (
-        "Items that span genres"
-        if ambiguity.verdict == "associated"
-        else "No evidence for items that span genres"
-    )
+    headline = "Items that span genres" if ambiguity.verdict == "associated" else "No evidence of a link"
+
+    text = findings[0]
+    if math.isfinite(ambiguity.effect.interval.low):
+        text += f" Comparing like with like, the difference in the spread of later viewing is {ambiguity.effect.interval:+.2f}."
 
     bars = _histogram(tables["ambiguity_distribution"], "items", "Ambiguity", {"value": BLUE})
     meaning = (
@@ -100,8 +113,18 @@ def ambiguity_report(ambiguity: Ambiguity) -> tuple[Answer, Section]:
             top, title="Item", reach="People", ambiguity="Ambiguity", spans="Clusters that it spans"
         )
         blocks.append(Table("The most ambiguous items", "", columns))
-    return Answer(AMBIGUITY_QUESTION, headline, " ".join(findings[:2]), picture), Section(
-        "content", "Content", findings[2:], blocks
+    return Answer(AMBIGUITY_QUESTION, headline, text, picture), Section(
+        "content", "Content", findings, blocks
+    )
+
+
+def _in_brief(change: Change, apd: dict[str, Any]) -> str:
+    if change.verdict == "converging" or apd["own_low"] is None:
+        return " ".join(change.findings[:2])
+    own = Estimate(apd["own"], apd["own_low"], apd["own_high"])
+    return (
+        f"{change.findings[0]} The distance between a person's items starts at {apd['start']:.2f}. The offer "
+        f"moves it by {apd['supply']:+.3f}, and people's own choices by {own:+.3f}."
     )
 
 
@@ -153,7 +176,7 @@ def _series(table: pl.DataFrame, x: str, columns: dict[str, str]) -> pl.DataFram
 def _scales(scales: pl.DataFrame) -> Chart:
     x = number(
         "clusters",
-        "Number of clusters, from genres to series",
+        "Number of clusters, from broad to fine",
         scale={"type": "log", "nice": False},
         axis={"values": scales["clusters"].to_list(), "labelOverlap": True, "format": ",d"},
     )

@@ -6,7 +6,19 @@ from mediadiet.benchmark.result import Benchmark
 from mediadiet.report.methods import MUKERJEE, command, software
 from mediadiet.report.page import Answer, Page, Section, Table, headed
 from mediadiet.report.vega import (
-    BLUE, GREY, INK, ORANGE, PALETTE, Chart, Spec, category, colours, data, mark, number, ribbon,
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    PALETTE,
+    Chart,
+    Spec,
+    category,
+    colours,
+    data,
+    mark,
+    number,
+    ribbon,
 )  # fmt: skip
 from mediadiet.results import counted
 from mediadiet.settings.base import SIGNIFICANCE
@@ -26,9 +38,11 @@ def benchmark_page(benchmark: Benchmark) -> Page:
     """The ranking first, then the curves and tests behind it."""
     settings, tables, findings = benchmark.settings, benchmark.tables, benchmark.findings
     ranked = tables["ranking"].drop_nulls("rank")
-    leaders = ", ".join(ranked.filter(rank=1)["method"].unique(maintain_order=True)) or "None can be ranked"
     answer = Answer(
-        "Which method best recovers the true camps?", leaders, " ".join(findings), score_bars(ranked, "ami")
+        "Which method best recovers the true camps?",
+        _leaders(ranked),
+        " ".join(findings),
+        score_bars(ranked, "ami"),
     )
     grid = f"{counted(settings.runs, 'run')} at each of {counted(len(settings.rho), 'value')} of rho"
     model = f"{settings.outlets:,} outlets, {settings.people:,} people, {counted(settings.types, 'type')}"
@@ -52,6 +66,14 @@ def benchmark_page(benchmark: Benchmark) -> Page:
         ),
     ]
     return Page("Community methods compared", f"{model}; {grid}.", [answer], benchmark.warnings, sections)
+
+
+def _leaders(ranked: pl.DataFrame) -> str:
+    """The best method, and any within two standard errors of it."""
+    error = pl.col("ami_se").fill_null(0)
+    level = pl.col("ami") >= pl.col("ami").first() - 2 * (error**2 + error.first() ** 2).sqrt()
+    names = ranked.filter(level)["method"].unique(maintain_order=True)
+    return f"Too close to call: {', '.join(names)}" if len(names) > 1 else "".join(names) or "None"
 
 
 def score_bars(scores: pl.DataFrame, score: str) -> Chart:
@@ -80,12 +102,21 @@ def curves_chart(curves: pl.DataFrame, score: str) -> Chart:
     """A panel for each method: its mean score against rho."""
     mean, deviation = pl.col(f"{score}_mean"), pl.col(f"{score}_sd").fill_null(0)
     rows = curves.select(
-        "method", "network", "rho", estimate=mean, low=mean - deviation, high=(mean + deviation).clip(None, 1)
+        "method",
+        "network",
+        "rho",
+        estimate=mean,
+        low=(mean - deviation).clip(mean.clip(None, 0)),
+        high=(mean + deviation).clip(None, 1),
     )
     panel = {
         "width": 170,
         "height": 130,
-        "layer": ribbon({**RHO, "title": "rho"}, score.upper(), colours("network", NETWORK_COLOURS)),
+        "layer": ribbon(
+            {**RHO, "title": "rho", "axis": {"values": [0, 0.5, 1]}},
+            score.upper(),
+            colours("network", NETWORK_COLOURS),
+        ),
     }
     caption = f"{SCORES[score]} Lines are means over runs; ribbons are one standard deviation."
     return Chart(
@@ -170,7 +201,7 @@ def _examples(tables: dict[str, pl.DataFrame]) -> list[Chart]:
     def layer(rows: str, *arguments: Spec | str, **channels: Spec) -> Spec:
         return {"transform": [{"filter": f"isValid(datum.{rows})"}], **mark(*arguments, x=x, y=y, **channels)}  # type: ignore[arg-type]
 
-    width = number("weight", legend=None, scale={"range": [0.2, 3]})
+    width = number("weight", legend=None, scale={"range": [0.8, 3]})
     layers = [
         layer(
             "weight",
@@ -193,5 +224,5 @@ def _examples(tables: dict[str, pl.DataFrame]) -> list[Chart]:
     rows = pl.concat(
         [tables["example_nodes"].with_columns(colour=shade), tables["example_edges"]], how="diagonal"
     )
-    panel = {"width": 170, "height": 190, "layer": layers}
+    panel = {"width": 170, "height": 170, "layer": layers}
     return [Chart(f"example-{n}", *words[n], _panels(rows.filter(figure=n), "panel", panel)) for n in words]

@@ -9,21 +9,22 @@ import numpy as np
 from mediadiet.arrays import Floats, Ints
 
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))  # Turning by it spreads points evenly, as in a sunflower.
-GAP = 0.035  # Between discs, as a share of the radius that all outlets together would fill.
+RIM = 0.9  # Around a disc's places, which are about 1.8 apart.
+GAP = 0.03  # Between discs, as a share of the radius that all outlets together would fill.
 ROUNDS = 30
 LABEL_HEIGHT = 16  # pixels
 LABEL_ROOM = 135  # The nth label appears once the chart is this many pixels times the root of n wide.
 
 
-def place_outlets(disc: Ints, a: Ints, b: Ints) -> Floats:
-    """Positions within the square from -1 to 1, given each outlet's disc (0 first) and the edges `a`-`b`."""
+def place_outlets(disc: Ints, a: Ints, b: Ints) -> tuple[Floats, Floats]:
+    """The outlets' (x, y) and the discs' (x, y, radius) between -1 and 1, given the edges from `a` to `b`."""
     members = [np.flatnonzero(disc == number) for number in np.unique(disc)]
     disc = np.unique(disc, return_inverse=True)[1]
     ends, others = np.concatenate([a, b]), np.concatenate([b, a])
     ties = np.zeros((len(members), len(members)))
     np.add.at(ties, (disc[ends], disc[others]), 1)
-    radii = np.sqrt([len(outlets) for outlets in members]) + 0.4 + GAP * np.sqrt(len(disc))
-    centres = _pack(radii, ties)
+    radii = np.sqrt([len(outlets) for outlets in members]) + RIM
+    centres = _pack(radii + GAP * np.sqrt(len(disc)), ties)
     places = [centre + _sunflower(len(outlets)) for centre, outlets in zip(centres, members, strict=True)]
     position = np.empty(len(disc), complex)
     position[np.concatenate(members)] = np.concatenate(places)
@@ -33,10 +34,10 @@ def place_outlets(disc: Ints, a: Ints, b: Ints) -> Floats:
         pull /= 1 + np.bincount(ends, minlength=len(disc))
         for outlets, spots in zip(members, places, strict=True):
             position[outlets[_reading_order(pull[outlets])]] = spots[_reading_order(spots)]
-    xy = np.column_stack([position.real, position.imag])
-    low, high = xy.min(axis=0) - 1.5, xy.max(axis=0) + 1.5
-    scaled: Floats = (2 * xy - low - high) / (high - low).max()
-    return scaled
+    xy, middles = (np.column_stack([points.real, points.imag]) for points in (position, centres))
+    low, high = (middles - radii[:, None]).min(axis=0), (middles + radii[:, None]).max(axis=0)
+    origin, unit = (low + high) / 2, 0.51 * (high - low).max()
+    return (xy - origin) / unit, np.column_stack([middles - origin, radii]) / unit
 
 
 def label_scales(xy: Floats, widths: Floats, shifts: Floats) -> Floats:

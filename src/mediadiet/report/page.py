@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import shorten
 from typing import Any, TypeAlias
 
 import polars as pl
@@ -115,6 +116,8 @@ def _cell(value: object) -> str:
         return "yes" if value else "no"
     if isinstance(value, float):
         return "" if value != value else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3f}"
+    if isinstance(value, list):
+        return shorten(", ".join(map(_cell, value)), 60)
     return "" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
 
 

@@ -28,7 +28,7 @@ def write_analysis(analysis: Analysis, folder: Path, settings: OutputSettings) -
         if change is not None and settings.per_user:
             tables["users"] = change.per_user
         if change is not None and change.vectors is not None:
-            change.vectors.table.write_parquet(folder / "vectors.parquet")
+            change.vectors.write(folder / "vectors.parquet")
         if found is not None:
             adjacency = found.network.adjacency(augmented=found.settings.augmented)
             write_graphml(found.table, adjacency, folder / "network.graphml")

@@ -35,13 +35,14 @@ DIGITS = 5  # More would only make the page larger.
 
 _STYLE = {
     "font": "Helvetica, Arial, sans-serif",
-    "view": {"stroke": None},
+    "view": {"stroke": None, "discreteWidth": FIGURE_WIDTH, "discreteHeight": 200},
     "axis": {
         "labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": "normal", "labelColor": INK,
-        "titleColor": INK, "gridColor": "#eef0f3", "domainColor": GREY, "tickColor": GREY, "labelLimit": 170,
+        "titleColor": INK, "gridColor": "#eef0f3", "domainColor": GREY, "tickColor": GREY,
+        "labelLimit": 170, "labelPadding": 5,
     },
     "axisQuantitative": {"tickCount": 5},
-    "legend": {"orient": "top", "title": None, "labelFontSize": 12, "titleFontWeight": "normal", "labelLimit": 200},
+    "legend": {"orient": "top", "labelFontSize": 12, "titleFontWeight": "normal", "symbolOpacity": 1},
     "header": {"labelFontSize": 12, "labelFontWeight": "bold", "title": None},
 }  # fmt: skip
 
@@ -128,13 +129,13 @@ def intervals(table: pl.DataFrame, title: str, *, form: str = ".2f", bars: bool 
     row, value = category("name", axis={"ticks": False, "domain": False}), number("estimate", title)
     colour = category("colour", scale=None) if "colour" in table.columns else {"value": BLUE}
     ends = [number(column, column.capitalize(), format=form) for column in ("estimate", "low", "high")]
-    shape = ("bar", {"height": 16}) if bars else ("circle", {"size": 80, "opacity": 1})
+    shape = ("bar", {"height": 18}) if bars else ("circle", {"size": 80, "opacity": 1})
     layers = [
         mark(*shape, y=row, x=value, color=colour, tooltip=[category("name", "Name"), *ends]),
         mark("rule", {"color": INK, "strokeWidth": 1.5}, y=row, x=number("low", title), x2={"field": "high"}),
         zero_line("x"),
     ]
-    return {"data": data(table), "height": 28 * len(table), "layer": layers}
+    return {"data": data(table), "height": max(28 * len(table), 96 if bars else 0), "layer": layers}
 
 
 def ribbon(x: Spec, title: str, colour: Spec, *, points: bool = True) -> list[Spec]:

@@ -1,18 +1,19 @@
-const PANEL = 250; // Pixels that one panel of a small multiple wants, with its axis.
+const PANEL = 210; // Pixels that one panel of a small multiple wants, with its axis.
 const LARGEST_SQUARE = 860;
-const WIDEST = 900;
 const drawn = new Map();
 
 // The definitions are made for print; here each takes the width of its place on the page.
 function fitted(spec, width) {
   if (spec.facet) {
     spec.columns = Math.max(2, Math.min(spec.usermeta.panels, Math.floor(width / PANEL)));
+    const square = spec.spec.width === spec.spec.height;
     spec.spec.width = Math.floor((width - 60) / spec.columns) - 22;
+    if (square) spec.spec.height = spec.spec.width;
   } else if (spec.usermeta?.square) {
     spec.width = Math.min(width, LARGEST_SQUARE);
     spec.height = spec.width - Math.min(spec.usermeta.labels ?? 0, 0.35 * spec.width);
   } else {
-    spec.width = Math.min(width, WIDEST);
+    spec.width = width;
   }
   spec.config.axis.labelLimit = Math.min(260, 0.38 * width);
   if (width < 420) spec.config.legend.columns = 2;
