@@ -45,7 +45,8 @@ def main():
     ours = 20 * EDGES / timed(train_vectors, visits, EmbeddingSettings(samples=20 * EDGES, min_items=1))[0]
     theirs = 2 * EDGES / timed(gensim_trainer(visits), 2)[0]
     print(
-        f"Million samples a second: ours {ours / 1e6:.1f}, gensim {theirs / 1e6:.2f} ({ours / theirs:.1f} times)"
+        f"Million samples a second: ours {ours / 1e6:.1f}, gensim {theirs / 1e6:.2f} ({ours / theirs:.1f} "
+        "times)"
     )
     if data := os.environ.get("MEDIADIET_DATA"):
         scores = [f"{neighbour_quality(Path(data, 'movielens'), seed):.3f}" for seed in range(3)]

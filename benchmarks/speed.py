@@ -38,6 +38,11 @@ def announce(label, total, depth=[]):
 with showing_progress(announce):
     md.analyze(sys.argv[1], samples=int(sys.argv[2])).save(sys.argv[3])
 """
+COUNT_EDGES = """
+import sys, mediadiet as md, numpy as np
+degree = np.diff(md.read_log(sys.argv[1]).visits.indptr)
+print(degree[degree > 10].sum())
+"""
 # Each stage, by how the labels of its progress begin.
 STAGES = {
     "start-up": ("start-up",),
@@ -55,7 +60,7 @@ STAGES = {
 
 
 def watch(command, *, stretch=1, env=None):
-    """Run a command; give {stage: [seconds, peak MB]}, with "total". Training time is multiplied by `stretch`."""
+    """Run a command; give {stage: [seconds, peak MB]} and "total". `stretch` multiplies training time."""
     figures, marks = defaultdict(lambda: [0.0, 0.0]), [("start-up", "start-up", time.perf_counter())]
     process = psutil.Popen(
         list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, env=env
@@ -102,8 +107,10 @@ def show(title, **runs):
 
 
 def whole_analysis(title, path, epochs, folder, full_peer):
-    count = "import sys, mediadiet as md, numpy as np; n = np.diff(md.read_log(sys.argv[1]).visits.indptr); print(n[n > 10].sum())"
-    samples, out = epochs * int(subprocess.check_output([sys.executable, "-c", count, path])), folder / "out"
+    samples, out = (
+        epochs * int(subprocess.check_output([sys.executable, "-c", COUNT_EDGES, path])),
+        folder / "out",
+    )
     show(
         f"{title}, {epochs} samples an edge",
         command=watch([*MEDIADIET, "analyze", path, "--samples", samples, "-o", out]),

@@ -34,8 +34,8 @@ def main():
         theirs, _ = timed(fastcluster.linkage, values, "average", "cosine")
         gap = np.abs(tree.linkage[:, 2] - hierarchy.linkage(values, "average", "cosine")[:, 2]).max()
         print(
-            f"20,000 items, {topics} topics: {ours:.2f} s, fastcluster {theirs:.1f} s ({theirs / ours:.1f} times); "
-            f"heights within {gap:.0e} of SciPy's"
+            f"20,000 items, {topics} topics: {ours:.2f} s, fastcluster {theirs:.1f} s ({theirs / ours:.1f} "
+            f"times); heights within {gap:.0e} of SciPy's"
         )
 
 

@@ -55,7 +55,8 @@ def test_a_full_disk_leaves_earlier_results(tmp_path, earlier, room):
 
 
 def test_a_script_needs_no_main_guard(tmp_path):
-    script = "import mediadiet as md\nprint(len(md.run_benchmark(runs=5, rho=[0, 1], methods='multilevel', jobs=2).table))"
+    call = "md.run_benchmark(runs=5, rho=[0, 1], methods='multilevel', jobs=2)"
+    script = f"import mediadiet as md\nprint(len({call}.table))"
     (tmp_path / "script.py").write_text(script)
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("20\n", "")

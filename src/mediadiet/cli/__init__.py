@@ -1,4 +1,4 @@
-"""The command line: the only code that prints. Commands import the library when they run, so help is instant."""
+"""The command line: the only code that prints. Commands import the library only when they run."""
 
 import signal
 import sys
@@ -11,7 +11,7 @@ from mediadiet.errors import MediadietError
 from mediadiet.version import __version__
 
 app = typer.Typer(
-    help="Measure selective exposure: audience camps, narrowing diets, and the content that goes with widening.",
+    help="Measure selective exposure: audience camps, narrowing diets, and what goes with widening.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -114,7 +114,8 @@ def _count_shard(shards: Shards, shard: int) -> ShardedLog:
 
 
 def _add_up(shards: Shards, outlets: pl.Series, rows: int, settings: NetworkSettings) -> tuple[Sums, Log]:
-    shared, early, samples, sums = (shards, outlets, rows, settings), {}, [], None
+    shared, early, sums = (shards, outlets, rows, settings), {}, None
+    samples: list[Log] = []
     for shard, part in finish_tasks(
         _project_shard,
         range(shards.count),
@@ -154,5 +155,5 @@ def _joined(logs: list[Log], shards: Shards) -> Log:
             )  # -1 is no outlet.
             parts = [place[codes] for place, codes in zip(places, parts, strict=True)]
         columns[name] = None if parts[0] is None else np.concatenate(parts)
-    unused = dict.fromkeys(("duration", "gap", "host", "hosts"))
-    return replace(logs[0], **columns, **unused, user_table=shards.user_table)
+    columns |= dict.fromkeys(("duration", "gap", "host", "hosts"))
+    return replace(logs[0], **columns, user_table=shards.user_table)

@@ -55,12 +55,13 @@ def _in_brief(found: Communities) -> str:
         return found.findings[0]
     text = (
         f"{'At least' if summary['lower_bound'] else 'About'} {size:.0%} of visits are chosen by camp; the "
-        f"rest go anywhere. The camps hold for people who had no part in finding them ({p_text(summary['p'])})."
+        "rest go anywhere. The camps hold for people who had no part in finding them "
+        f"({p_text(summary['p'])})."
     )
     if (calendar := summary["calendar"]) and calendar["share"] >= NOTABLE_CALENDAR:
         text += (
-            f" But {calendar['share']:.0%} of the pattern comes from when people were active; without that the "
-            f"figure is {calendar['beyond']:.0%}."
+            f" But {calendar['share']:.0%} of the pattern comes from when people were active; without that "
+            f"the figure is {calendar['beyond']:.0%}."
         )
     return text
 
@@ -178,12 +179,14 @@ def _on_request(tables: dict[str, pl.DataFrame]) -> Iterator[Block]:
 def _evidence(summary: dict[str, Any], tables: dict[str, pl.DataFrame]) -> Iterator[Table]:
     if summary["evidence"]:
         tests = summary["evidence"]["nulls"].items()
-        rows = [(NULLS.get(name, name), test["excess"], p_text(test["p"])) for name, test in tests]
+        results = [(NULLS.get(name, name), test["excess"], p_text(test["p"])) for name, test in tests]
         meaning = (
             "How much more often two outlets of a held-out person share a community than each explanation "
             "predicts. Camps must beat them all."
         )
-        yield Table("The test", meaning, pl.DataFrame(rows, ["Explanation", "Excess", "Test"], orient="row"))
+        yield Table(
+            "The test", meaning, pl.DataFrame(results, ["Explanation", "Excess", "Test"], orient="row")
+        )
     if "filters" in tables:
         rows = tables["filters"].with_columns(pl.col("filter").str.replace("_", " ").replace("sdsm", "SDSM"))
         meaning = (

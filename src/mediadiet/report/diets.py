@@ -87,7 +87,10 @@ def ambiguity_report(ambiguity: Ambiguity) -> tuple[Answer, Section]:
 
     text = findings[0]
     if math.isfinite(ambiguity.effect.interval.low):
-        text += f" Comparing like with like, the difference in the spread of later viewing is {ambiguity.effect.interval:+.2f}."
+        text += (
+            " Comparing like with like, the difference in the spread of later viewing is "
+            f"{ambiguity.effect.interval:+.2f}."
+        )
 
     bars = _histogram(tables["ambiguity_distribution"], "items", "Ambiguity", {"value": BLUE})
     meaning = (

@@ -32,6 +32,17 @@ SCORES = {
     "snmi": "NMI, lowered when the number of communities is wrong, as in the paper's figure 4.",
     "ami": "Mutual information adjusted for chance: 0 is chance and 1 is perfect.",
 }
+EXAMPLES = {
+    1: (
+        "From visits to a network",
+        "Grey people visit coloured outlets. An edge counts the people that two outlets share; the "
+        "augmented network adds each outlet's audience as a loop.",
+    ),
+    2: (
+        "Toy networks, from selective to random",
+        "Colours are the true types; thicker edges share more people.",
+    ),
+}
 
 
 def benchmark_page(benchmark: Benchmark) -> Page:
@@ -47,9 +58,10 @@ def benchmark_page(benchmark: Benchmark) -> Page:
     grid = f"{counted(settings.runs, 'run')} at each of {counted(len(settings.rho), 'value')} of rho"
     model = f"{settings.outlets:,} outlets, {settings.people:,} people, {counted(settings.types, 'type')}"
     methods = (
-        f"Audiences were simulated with the model of Mukerjee (2021): {model}, alpha {settings.alpha:g} and skew "
-        f"{settings.skew:g}, with {grid}. Edges were weighted by {settings.weights}. The augmented network adds a "
-        f"loop to each outlet. A method that failed on a run is counted and left out of the means. {software(settings.seed)}"
+        f"Audiences were simulated with the model of Mukerjee (2021): {model}, alpha {settings.alpha:g} and "
+        f"skew {settings.skew:g}, with {grid}. Edges were weighted by {settings.weights}. The augmented "
+        "network adds a loop to each outlet. A method that failed on a run is counted and left out of the "
+        f"means. {software(settings.seed)}"
     )
     curves = [curves_chart(tables["curves"], score) for score in SCORES]
     sections = [
@@ -171,8 +183,9 @@ def _rank_sums(tests: pl.DataFrame) -> Chart:
         mark("text", {"fontSize": 18, "dy": 4}, text=category("star"), **place),
     ]
     caption = (
-        "Mean NMI on the augmented network minus that on the baseline: orange where loops help, blue where they "
-        f"harm. A star marks a two-sided rank-sum test with p < {SIGNIFICANCE}, not corrected for the number of tests."
+        "Mean NMI on the augmented network minus that on the baseline: orange where loops help, blue where "
+        f"they harm. A star marks a two-sided rank-sum test with p < {SIGNIFICANCE}, not corrected for the "
+        "number of tests."
     )
     definition = {"data": data(rows), "height": 28 * max(rows["method"].n_unique(), 1), "layer": layers}
     return Chart("benchmark-loops", "Augmented against baseline", caption, definition)
@@ -189,17 +202,16 @@ def _centralization(shapes: pl.DataFrame) -> Chart:
 
 
 def _examples(tables: dict[str, pl.DataFrame]) -> list[Chart]:
-    words = {
-        1: ("From visits to a network", "Grey people visit coloured outlets. An edge counts the people that two outlets share; the augmented network adds each outlet's audience as a loop."),
-        2: ("Toy networks, from selective to random", "Colours are the true types, and thicker edges carry more shared audience."),
-    }  # fmt: skip
     shade = pl.col("type").replace_strict(dict(enumerate(PALETTE)), default=GREY).fill_null(GREY)
     x, y = (
         number(axis, axis=None, scale={"domain": [-0.12, top]}) for axis, top in (("x", 1.12), ("y", 1.3))
     )
 
-    def layer(rows: str, *arguments: Spec | str, **channels: Spec) -> Spec:
-        return {"transform": [{"filter": f"isValid(datum.{rows})"}], **mark(*arguments, x=x, y=y, **channels)}  # type: ignore[arg-type]
+    def layer(rows: str, kind: str, style: Spec, **channels: Spec) -> Spec:
+        return {
+            "transform": [{"filter": f"isValid(datum.{rows})"}],
+            **mark(kind, style, x=x, y=y, **channels),
+        }
 
     width = number("weight", legend=None, scale={"range": [0.8, 3]})
     layers = [
@@ -225,4 +237,6 @@ def _examples(tables: dict[str, pl.DataFrame]) -> list[Chart]:
         [tables["example_nodes"].with_columns(colour=shade), tables["example_edges"]], how="diagonal"
     )
     panel = {"width": 170, "height": 170, "layer": layers}
-    return [Chart(f"example-{n}", *words[n], _panels(rows.filter(figure=n), "panel", panel)) for n in words]
+    return [
+        Chart(f"example-{n}", *EXAMPLES[n], _panels(rows.filter(figure=n), "panel", panel)) for n in EXAMPLES
+    ]

@@ -51,11 +51,12 @@ def label_scales(xy: Floats, widths: Floats, shifts: Floats) -> Floats:
         room = (widths[:i] + widths[i]) / 2 + np.abs(shifts[:i] - shifts[i])
         clear = np.minimum(room / apart[:, 0], LABEL_HEIGHT / apart[:, 1])
         scales[i] = clear[clear > scales[:i]].max(initial=scales[i])
-    return scales
+    return np.asarray(scales)
 
 
 def _sunflower(count: int) -> np.ndarray:
-    return np.sqrt(np.arange(count) + 0.5 * (count > 1)) * np.exp(1j * GOLDEN_ANGLE * np.arange(count))
+    turn = np.arange(count)
+    return np.asarray(np.sqrt(turn + 0.5 * (count > 1)) * np.exp(1j * GOLDEN_ANGLE * turn))
 
 
 def _reading_order(points: np.ndarray) -> Ints:

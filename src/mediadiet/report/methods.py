@@ -18,8 +18,8 @@ MUKERJEE = (
     "exposure in co-exposure networks. Scientific Reports 11. doi:10.1038/s41598-021-94724-1"
 )
 KAKIUCHI = (
-    "Kakiuchi, K., et al. (2018). Influence of selective exposure to viewing contents diversity. SocInfo 2018. "
-    "arXiv:1807.08744"
+    "Kakiuchi, K., et al. (2018). Influence of selective exposure to viewing contents diversity. SocInfo "
+    "2018. arXiv:1807.08744"
 )
 TANG = "Tang, J., et al. (2015). LINE: Large-scale information network embedding. WWW 2015. arXiv:1503.03578"
 LIBRARIES = ("igraph", "NumPy", "SciPy", "Polars", "Numba")
@@ -63,20 +63,27 @@ def camps_method(found: Communities) -> str:
         if network.audience is None
         else f"the visits of {network.panel_size:,} users"
     )
-    text = f"A co-exposure network (Mukerjee 2021) of {len(network.outlets):,} outlets was built from {source}, joining outlets by {weights}."
+    text = (
+        f"A co-exposure network (Mukerjee 2021) of {len(network.outlets):,} outlets was built from "
+        f"{source}, joining outlets by {weights}."
+    )
     if network.settings and network.settings.survey_weight:
         text += f" Users were weighted by {network.settings.survey_weight!r}."
     if settings.detector == "auto":
         refined = "" if network.audience is None else ", refined by fitting a mixture of types of people"
         text += f" Communities were found by the Leiden algorithm on overlap beyond chance{refined}."
     else:
-        text += f" Communities were found by the {settings.detector} method on the {'augmented' if settings.augmented else 'baseline'} network."
+        text += (
+            f" Communities were found by the {settings.detector} method on the "
+            f"{'augmented' if settings.augmented else 'baseline'} network."
+        )
     if evidence:
         text += (
-            f" They were tested on held-out people ({evidence['users']:,} users in {evidence['folds']} folds), "
-            f"against stand-ins matched on {', then on '.join(evidence['nulls'])}; the largest p-value counts. "
-            "Selectivity estimates the share of visits that are chosen by camp, cross-fitted over the same folds. "
-            f"Stability comes from finding the communities again on {evidence['resamples']} resamples of the people."
+            f" They were tested on held-out people ({evidence['users']:,} users in {evidence['folds']} "
+            f"folds), against stand-ins matched on {', then on '.join(evidence['nulls'])}; the largest "
+            "p-value counts. Selectivity estimates the share of visits that are chosen by camp, "
+            "cross-fitted over the same folds. Stability comes from finding the communities again on "
+            f"{evidence['resamples']} resamples of the people."
         )
     return text
 
@@ -92,7 +99,10 @@ def diets_method(change: Change, ambiguity: Ambiguity | None) -> str:
             f"{counted(learned.min_items, 'item')})"
         )
     else:
-        basis = f"Items were described by {'the categories in ' + repr(settings.category) if settings.category else 'given vectors'}"
+        basis = (
+            "Items were described by "
+            f"{'the categories in ' + repr(settings.category) if settings.category else 'given vectors'}"
+        )
     tree = (
         ""
         if settings.category
@@ -103,11 +113,12 @@ def diets_method(change: Change, ambiguity: Ambiguity | None) -> str:
     )
     held_out = ", with vectors trained on the other half of the users" if learned else ""
     text = (
-        f"{basis}{tree}. Following Kakiuchi et al. (2018), the first and last {settings.block_size} items of "
-        f"{counted(summary['users'], 'user')}{skipped}, were compared by average pairwise distance (APD) and cluster "
-        "diversity entropy (CDE), with paired t-tests. The part of each change that the offer explains was measured by "
-        f"replacing each view with another user's from about the same time{held_out}. The rest is users' own part; a "
-        f"direction needs it to agree with the change and to reach a paired d of at least {settings.min_effect:g}."
+        f"{basis}{tree}. Following Kakiuchi et al. (2018), the first and last {settings.block_size} items "
+        f"of {counted(summary['users'], 'user')}{skipped}, were compared by average pairwise distance (APD) "
+        "and cluster diversity entropy (CDE), with paired t-tests. The part of each change that the offer "
+        "explains was measured by replacing each view with another user's from about the same "
+        f"time{held_out}. The rest is users' own part; a direction needs it to agree with the change and to "
+        f"reach a paired d of at least {settings.min_effect:g}."
     )
     if ambiguity:
         fuzziness = ambiguity.summary.get("fuzziness")
@@ -115,7 +126,8 @@ def diets_method(change: Change, ambiguity: Ambiguity | None) -> str:
             f"its fuzzy c-means memberships (fuzziness {fuzziness:g})" if fuzziness else "its categories"
         )
         text += (
-            f" An item's ambiguity is the entropy of {measure}. Exposure to ambiguous items was related to the later "
-            "change in CDE, adjusted for activity and starting diversity; this is an association, not a cause."
+            f" An item's ambiguity is the entropy of {measure}. Exposure to ambiguous items was related to "
+            "the later change in CDE, adjusted for activity and starting diversity; this is an "
+            "association, not a cause."
         )
     return text

@@ -9,7 +9,7 @@ FIRST_HITS = 6  # Search results that are named even if their labels collide.
 _SCALE = "width / span(domain('x'))"  # pixels to a unit at the present zoom
 _FOUND = "indexof(lower(datum.name), lower(trim(search))) >= 0"
 _ROUND = {"clip": True, "opacity": 1, "size": {"expr": f"pow(2 * datum.radius * {_SCALE}, 2)"}}
-_SQUARE = {"axis": None, "scale": {"domain": [-1, 1], "nice": False}}
+_SQUARE: Spec = {"axis": None, "scale": {"domain": [-1, 1], "nice": False}}
 _XY = {"x": number("x", **_SQUARE), "y": number("y", **_SQUARE)}
 _COLOUR = category("colour", scale=None)
 
@@ -65,8 +65,8 @@ def heat_map(picture: Picture) -> Chart:
         "transform": [{"calculate": "isValid(datum.times) ? max(datum.times, 0.01) : 1", "as": "shade"}],
     }
     caption = (
-        f"The leading outlets{', ordered by community' if picture.camps else ''}; columns follow the order of "
-        "the rows. Blue pairs share more people than their popularity explains, and orange pairs fewer."
+        f"The leading outlets{', ordered by community' if picture.camps else ''}; columns follow the order "
+        "of the rows. Blue pairs share more people than their popularity explains, and orange pairs fewer."
     )
     return Chart("overlap", "Who shares an audience", caption, definition | cells)
 

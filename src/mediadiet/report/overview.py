@@ -71,10 +71,10 @@ def _methods(analysis: Analysis) -> Section:
         sources += [methods.KAKIUCHI, *([methods.TANG] if change.embedding else [])]
     paragraphs.append(methods.software(analysis.settings["seed"]))
     name = analysis.questions[0] if len(analysis.questions) == 1 else "analyze"
-    groups = [ReadingSettings, *(group for question in analysis.questions for group in QUESTIONS[question])]
+    groups = [group for question in analysis.questions for group in QUESTIONS[question]]
     return Section(
         "methods",
         "Methods",
         [*paragraphs, *sources],
-        command=methods.command(name, analysis.inputs, analysis.settings, groups),
+        command=methods.command(name, analysis.inputs, analysis.settings, [ReadingSettings, *groups]),
     )

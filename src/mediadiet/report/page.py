@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from textwrap import shorten
 from typing import Any, TypeAlias
 
 import polars as pl
-import vl_convert
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mediadiet.errors import InputError
@@ -123,10 +123,12 @@ def _cell(value: object) -> str:
 
 def _vega_script() -> str:
     """The chart library. Bundling it takes over a second, so it is kept where the compiled kernels are."""
-    kept = Path(__file__).with_name("__pycache__") / f"vega-{vl_convert.__version__}.js"
+    kept = Path(__file__).with_name("__pycache__") / f"vega-{version('vl-convert-python')}.js"
     if kept.is_file():
         return kept.read_text("utf-8")
-    script = vl_convert.javascript_bundle()
+    from vl_convert import javascript_bundle
+
+    script = javascript_bundle("window.vegaEmbed = vegaEmbed;")
     with suppress(InputError), replacing(kept) as draft:  # A read-only installation bundles it each time.
         draft.write_text(script, "utf-8")
     return script

@@ -55,7 +55,7 @@ class Picture:
 
 
 def _by_importance(found: Communities) -> pl.DataFrame:
-    """Each disc's leader, then the rest by reach; with their `row` in the network and `turn` in their disc."""
+    """Each disc's leader, then the rest by reach; with `row` in the network and `turn` in the disc."""
     disc = (pl.col("community") - 1).clip(0, DISCS if found.presents_camps else 0)
     return (
         found.table.with_row_index("row")

@@ -124,7 +124,7 @@ def distinct(names: pl.Series) -> pl.Series:
 
 
 def intervals(table: pl.DataFrame, title: str, *, form: str = ".2f", bars: bool = False) -> Spec:
-    """A row for each `name`: its `estimate`, and a line from `low` to `high`. A `colour` column is optional."""
+    """A row for each `name`: its `estimate`, and a line from `low` to `high`. `colour` is optional."""
     table = table.with_columns(distinct(table["name"]))
     row, value = category("name", axis={"ticks": False, "domain": False}), number("estimate", title)
     colour = category("colour", scale=None) if "colour" in table.columns else {"value": BLUE}
