@@ -1,6 +1,6 @@
 """How accurate is `auto`, how often does its test err, and how close is selectivity to 1 - rho?
 
-    python benchmarks/camps.py [accuracy] [verdicts] [selectivity] [real] --runs 100
+    python benchmarks/camps.py [accuracy] [alarms] [power] [selectivity] [real] --runs 100
 
 Exits with status 1 if a mean misses its line by more than two standard errors. `real` needs MEDIADIET_DATA.
 """
@@ -41,13 +41,13 @@ CAMPLESS = {
     "rho 1": partial(paper, rho=1),
     "heavy-tailed activity": partial(paper, rho=1, heavy_tailed=True),
     "the same with loyal repeats": partial(loyal, rho=1, heavy_tailed=True),
-    "mostly one or two visits": partial(brief, rho=1),
     "active for a week, stories last a week": partial(news, life=7, stay=7),
     "one burst each, stories last a day": partial(news, life=1, stay=0.001),
     "dates alone, stories last two days": partial(news, life=2, stay=3, dates=True),
     "turnover, returns, lasting pages, heavy tails": partial(
         news, life=7, stay=7, returns=True, lasting=10, heavy=True
     ),
+    "mostly one or two visits": partial(brief, rho=1),
 }
 WITH_CAMPS = {
     "rho 0.8": partial(paper, rho=0.8),
@@ -120,7 +120,7 @@ class Study:
                         "    lead over the best of the eight", ami - rivals[:, best], -MARGIN, note=note
                     )
 
-    def verdicts(self):
+    def alarms(self):
         for name, world in CAMPLESS.items():
             assessed = self.each(assess, world)
             p = np.array([each.evidence.p for each in assessed])
@@ -131,6 +131,8 @@ class Study:
                 self.check(
                     "    selectivity", [each.selectivity.overall.estimate for each in assessed], high=0.1
                 )
+
+    def power(self):
         for name, world in WITH_CAMPS.items():
             found = [each.evidence.verdict == "structure" for each in self.each(assess, world)]
             self.check(f"structure, {name}", found, low=0.95)
@@ -162,7 +164,7 @@ class Study:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", default=["accuracy", "verdicts", "selectivity", "real"])
+    parser.add_argument("parts", nargs="*", default=["accuracy", "alarms", "power", "selectivity", "real"])
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--seed", type=int, default=10_000, help="of the first run")
     parser.add_argument("--jobs", type=int)

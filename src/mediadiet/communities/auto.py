@@ -8,7 +8,7 @@ from mediadiet.arrays import Floats, Ints
 from mediadiet.communities.evidence import MIN_TEST_USERS, calendar_share
 from mediadiet.communities.graph import Graph
 from mediadiet.communities.panel import MAX_ENTRIES, Panel
-from mediadiet.communities.residuals import residual_graph, scaled_like
+from mediadiet.communities.residuals import adopt_strays, residual_graph, scaled_like
 from mediadiet.communities.scores import renumber
 from mediadiet.communities.search import RESOLUTIONS, SAMPLE_ENTRIES, search
 from mediadiet.communities.turnover import calendar_overlap, join_across_time
@@ -70,6 +70,7 @@ def _detect(overlap: Floats, panel: Panel | None, chance: Floats | None, seed: i
         labels[joined] = _beyond(overlap, chance, seed, over_time=panel is not None)
     elif panel is not None:
         labels[joined] = search(overlap, panel, seed)
+    labels[joined] = adopt_strays(overlap, renumber(labels[joined]))
     return renumber(labels)
 
 
@@ -78,6 +79,5 @@ def _beyond(overlap: Floats, chance: Floats, seed: int, *, over_time: bool) -> I
     graph = Graph(residual_graph(overlap, expected))
     if over_time:
         return join_across_time(overlap, expected, graph.leiden(child_seed(seed, "auto"), RESOLUTIONS[-1]))
-    return max(
-        (graph.leiden(child_seed(seed, "auto", run)) for run in range(TABLE_RUNS)), key=graph.modularity
-    )
+    runs = (graph.leiden(child_seed(seed, "auto", run)) for run in range(TABLE_RUNS))
+    return max(runs, key=graph.modularity)

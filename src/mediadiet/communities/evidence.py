@@ -28,6 +28,7 @@ PAIRS_AN_ENTRY = 20  # More would mostly repeat pairs.
 MAX_PAIRS = 1_000_000  # Enough to show a selectivity of 0.1; a huge log cannot make a trifle significant.
 ROUGH_PAIRS = 100_000
 TELLING_DEGREE = 40  # So many outlets show a person's taste; more would let a few people drown out the rest.
+ACTIVITY_NEIGHBOURS = 4  # On each side, to even out their own tastes. In time only the nearest will do.
 BATCH_USERS = 10  # Neighbours share stand-ins, so errors are taken between batches of them.
 # Two people's likeness counts twice, once with each of them held out, which at most doubles the variance.
 CROSS_FIT_VARIANCE = 2
@@ -115,7 +116,8 @@ def _test(
     rng, user, outlet = stream(seed, "null", name), panel.entry_users, panel.counts.indices
     neighbours = Neighbours.of(user, keys, rng)
     one, other = _pairs(panel, pairs, rng)
-    before, after = neighbours.draw(one, -1, rng), neighbours.draw(other, +1, rng)
+    back, on = rng.integers(1, 1 + (ACTIVITY_NEIGHBOURS if name == "activity" else 1), (2, len(one)))
+    before, after = neighbours.draw(one, -back, rng), neighbours.draw(other, on, rng)
     x, y, a, b = outlet[one], outlet[other], outlet[before], outlet[after]
     # A person's two outlets differ, so the pairs that they are compared with must differ too.
     usable = (before >= 0) & (after >= 0) & (user[before] != user[after]) & (x != b) & (a != y) & (a != b)

@@ -72,7 +72,7 @@ def bisect(edges: Floats, x: Floats, rng: np.random.Generator) -> Ints:
 def relax(edges: Floats, expected: Floats, labels: Ints) -> Ints:
     """Let outlets drift to the communities that their residuals favour, shortfalls counting as well.
 
-    Outlets belong in shares and move half a step at a time, which averages out noise that Leiden would follow.
+    Outlets belong in shares and move half a step at a time, which evens out noise that Leiden would follow.
     """
     residual = np.nan_to_num(ratio(edges - expected, np.sqrt(expected)))
     residual /= np.sqrt(np.square(residual).sum(axis=1).mean()) or 1.0
@@ -81,6 +81,20 @@ def relax(edges: Floats, expected: Floats, labels: Ints) -> Ints:
         pull = PULL * members.shape[1] * residual @ (members - members.mean(axis=0))
         members = (members + softmax(pull, axis=1)) / 2
     return renumber(members.argmax(axis=1))
+
+
+def adopt_strays(edges: Floats, labels: Ints) -> Ints:
+    """Give each outlet that is alone to the community that it overlaps most, for that community's size.
+
+    An outlet that all camps visit fits none of them, yet it is no camp itself.
+    """
+    members = membership(labels)
+    alone = members.sum(axis=0) == 1
+    strays = np.flatnonzero(alone[labels])
+    lift = np.nan_to_num(ratio(edges[strays] @ members, edges.sum(axis=1) @ members)) * ~alone
+    adopted = labels.copy()
+    adopted[strays] = np.where(lift.any(axis=1), lift.argmax(axis=1), labels[strays])
+    return renumber(adopted)
 
 
 def merge_closest(edges: Floats, x: Floats, labels: Ints) -> Ints:

@@ -57,8 +57,10 @@ def search(overlap: Floats, panel: Panel, seed: int) -> Ints:
     graph = Graph(residual_graph(edges, expected))
     starts = [leiden(resolution) for resolution in RESOLUTIONS]
     score, labels = _Model(edges, x, visits).best(starts, seed)
+    if score > CLEAR:
+        return labels
     # Where no partition clearly pays for itself, the model would always take the fewest communities.
-    return labels if score > CLEAR else relax(edges, expected, leiden(FAINT_RESOLUTION))
+    return relax(edges, expected, leiden(FAINT_RESOLUTION))
 
 
 @dataclass(frozen=True, eq=False)

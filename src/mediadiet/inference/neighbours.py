@@ -32,9 +32,9 @@ class Neighbours:
         run[order] = np.cumsum(opens) - 1
         return cls(order, run, np.flatnonzero(np.append(opens, True)))
 
-    def draw(self, visits: Ints, side: int, rng: np.random.Generator) -> Ints:
-        """For each visit a random one from the run before it (`side` -1) or after it (+1); -1 at the ends."""
-        run = self.run[visits] + side
+    def draw(self, visits: Ints, steps: int | Ints, rng: np.random.Generator) -> Ints:
+        """For each visit a random one from the run so many `steps` on, or back; -1 beyond the ends."""
+        run = self.run[visits] + steps
         inside = np.clip(run, 0, len(self.starts) - 2)
         drawn = self.order[rng.integers(self.starts[inside], self.starts[inside + 1])]
         return np.where(run == inside, drawn.astype(np.int64), -1)
