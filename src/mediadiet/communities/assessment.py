@@ -87,7 +87,7 @@ def obstacle(network: Network, settings: CommunitySettings) -> str | None:
             f"{counted(len(panel), 'person is', 'people are')} too few to test for camps: the test needs "
             f"{MIN_TEST_USERS} who visit two outlets or more, and this log has {panel.roaming:,}."
         )
-    edges = np.count_nonzero(network.edges) // 2
+    edges = int(np.count_nonzero(network.edges)) // 2
     try:
         require_speed(settings.detector, len(network.outlets), edges, PATIENCE / (FOLDS + HALVES))
     except MethodTooSlow as slow:

@@ -25,6 +25,7 @@ CLEAR = 10  # Log odds. The best of several partitions of noise reaches nearly t
 FAINT_RESOLUTION = 1.25  # Where camps are in doubt, smaller pieces are more often right.
 MAX_REFINED = 300_000  # Entries. With more, outlets stay where everyone's overlap puts them,
 SAMPLE_ENTRIES = 100_000  # and a sample of this size only chooses among the partitions.
+CELLS_AN_ENTRY = 2  # Of the people-by-communities table, which take as long as one entry.
 MAX_MODELLED = 100  # Communities. So many come from a network in fragments, and would make the model slow.
 # Taking out most of an outlet's own echo frees it to move, but wipes out a pattern that is barely there.
 ECHO, GENTLE_ECHO = 0.75, 0.45
@@ -42,8 +43,10 @@ def search(overlap: Floats, panel: Panel, seed: int) -> Ints:
     first = leiden(RESOLUTIONS[0])
     if first.max() >= MAX_MODELLED:
         return first
-    whole = panel.counts.nnz <= MAX_REFINED
-    panel = panel if whole else panel.at_most(SAMPLE_ENTRIES, stream(seed, "auto"))
+    # The model's work grows with the entries, and with people times communities.
+    size = max(panel.counts.nnz, len(panel) * (first.max() + 1) // CELLS_AN_ENTRY)
+    whole = size <= MAX_REFINED
+    panel = panel if whole else panel.sample(SAMPLE_ENTRIES / size, stream(seed, "auto"))
     counted = repeats_inform(panel, first)
     visits = Visits.counted(panel) if counted else Visits.distinct(panel)
     if not whole:
