@@ -2,11 +2,14 @@
 
 import json
 import math
+import re
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 import polars as pl
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\ufffe\uffff]")
 
 
 class Result:
@@ -63,13 +66,11 @@ def as_json(summary: dict[str, Any]) -> str:
 
 def printable(text: str, keep: str = "") -> str:
     """`text` with its control characters spelled out, so a label cannot steer a terminal or break XML."""
-    return text.translate({code: shown for code, shown in _CONTROLS.items() if chr(code) not in keep})
+    return _CONTROL.sub(lambda found: found[0] if found[0] in keep else _spelled(ord(found[0])), text)
 
 
-_CONTROLS = {
-    code: f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}"
-    for code in (*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), 0xFFFE, 0xFFFF)
-}
+def _spelled(code: int) -> str:
+    return f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}"
 
 
 def counted(number: float, noun: str, plural: str | None = None) -> str:

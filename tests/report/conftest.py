@@ -25,7 +25,7 @@ def awkward():
 
 @pytest.fixture(scope="session")
 def analysis():
-    """Every option that adds a chart. Leading items and groups have awkward names, and one item is private."""
+    """Every option that adds a chart. Leading items and groups have awkward names; one item is private."""
     history = md.simulate_history(people=200, catalogue=60, genres=3, rho_end=0.1, cross_genre=4)
     leading = history.table["item"].value_counts(sort=True)["item"][: len(AWKWARD)]
     renamed = pl.col("item").replace(leading, AWKWARD)

@@ -3,7 +3,7 @@
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import polars as pl
 import pytest
@@ -64,8 +64,11 @@ def test_one_cluster_repeats_every_local_result(cluster, history, tmp_path):
     for number, part in enumerate(history.table.sample(fraction=1, shuffle=True, seed=0).iter_slices(5000)):
         part.write_parquet(tmp_path / f"part-{number}.parquet")
     options = {"questions": "communities", "sample_rows": 12_000}
-    sharded = md.analyze(tmp_path, scheduler=address, **options)
-    assert not isinstance(sharded.source, md.Log)
+    stages = []
+    with showing_progress(lambda label, total: stages.append(label) or nullcontext(lambda done: None)):
+        sharded = md.analyze(tmp_path, scheduler=address, **options)
+    assert "Splitting the log" in stages
+    assert "Reading the log" not in stages
     assert_same(sharded, md.analyze(tmp_path, jobs=1, **options))
 
     @contextmanager

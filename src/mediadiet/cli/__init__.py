@@ -1,5 +1,7 @@
 """The command line: the only code that prints. Commands import the library only when they run."""
 
+import atexit
+import gc
 import signal
 import sys
 from typing import Annotated
@@ -41,6 +43,7 @@ def _version(version: Annotated[bool, typer.Option("--version", help="Print the 
 def main() -> None:
     """Run the command line. A mistake of the user's ends in one message and status 2."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Like Ctrl-C, so that drafts are cleared away.
+    atexit.register(gc.freeze)  # Collecting Numba's objects on the way out would take a third of a second.
     try:
         app(prog_name="mediadiet")
     except (MediadietError, MemoryError) as error:

@@ -19,7 +19,15 @@ if TYPE_CHECKING:
 
     from mediadiet.results import Result
 
-DEMO: dict[str, Any] = {"genres": 6, "rho": 0.5, "rho_end": 0.2}
+# Six camps that grow more selective, and a few specials that widen those who meet them.
+DEMO: dict[str, Any] = {
+    "people": 900,
+    "catalogue": 720,
+    "genres": 6,
+    "rho_end": 0.15,
+    "cross_genre": 5,
+    "cross_effect": 0.2,
+}
 
 simulate = typer.Typer(help="Write a synthetic log and its truth.", no_args_is_help=True)
 Target = Annotated[

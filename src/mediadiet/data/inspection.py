@@ -11,6 +11,7 @@ from mediadiet.data.cleaning import Plan
 from mediadiet.data.joining import join, read_tables
 from mediadiet.data.log import Log
 from mediadiet.data.reader import check_reading, nothing_listed, read_source
+from mediadiet.data.receipt import Receipt
 from mediadiet.data.sources import find_source
 from mediadiet.data.times import COMPACT, SECONDS, SPREADSHEET
 from mediadiet.errors import InputError
@@ -46,8 +47,7 @@ class Inspection(Result):
     @property
     def dropped(self) -> pl.DataFrame:
         """Dropped rows by reason."""
-        schema = {"reason": pl.String, "rows": pl.Int64}
-        return pl.DataFrame(list(self.log.dropped.items()), schema=schema, orient="row")
+        return Receipt(self.summary).table
 
     @property
     def summary(self) -> dict[str, Any]:

@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from mediadiet.arrays import Bools, Floats, Hashes, Ints, Sparse
-from mediadiet.data.account import base_name, loss_notes, reasons_text
+from mediadiet.data.account import base_name, loss_notes
 from mediadiet.data.ordering import count_pairs, sort_rows
+from mediadiet.data.receipt import Receipt
 from mediadiet.execution import child_seed
 from mediadiet.results import Result, counted
 from mediadiet.settings.reading import ReadingSettings
@@ -153,7 +154,9 @@ class Log(Result):
     @cached_property
     def reach(self) -> Ints:
         """The number of distinct users of each item."""
-        return np.bincount(self.visits.indices, minlength=len(self.items))
+        reach = np.zeros(len(self.items), np.int64)
+        np.add.at(reach, self.visits.indices, 1)  # Unlike bincount, this makes no widened copy.
+        return reach
 
     @cached_property
     def titles(self) -> pl.Series:
@@ -193,7 +196,7 @@ class Log(Result):
 
     @property
     def findings(self) -> list[str]:
-        return describe_input(self.summary)
+        return Receipt(self.summary).findings
 
     @property
     def warnings(self) -> list[str]:
@@ -206,15 +209,8 @@ class Log(Result):
         return list(dict.fromkeys(notes))
 
     def _rows(self, rows: Bools | Ints) -> dict[str, Any]:
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # Several times as fast as a mask.
         return {name: part[rows] for name in _ROW_FIELDS if (part := getattr(self, name)) is not None}
-
-
-def describe_input(summary: dict[str, Any]) -> list[str]:
-    """The `input` section of a summary, in words."""
-    users, items = counted(summary["users"], "user"), counted(summary["items"], "item")
-    span = f", from {summary['first'][:10]} to {summary['last'][:10]}" if summary["first"] else ""
-    sentences = [f"The log has {counted(summary['kept'], 'row')} by {users} on {items}{span}."]
-    return sentences + ([f"Left out: {reasons_text(summary['dropped'])}."] if summary["dropped"] else [])
 
 
 def hash_ids(ids: pl.Series, seed: int, purpose: str) -> Hashes:

@@ -44,20 +44,17 @@ def count_pairs(user: Ints, item: Ints, count: Ints | None, shape: tuple[int, in
     """How often each user visited each item, in sorted CSR form."""
     from scipy.sparse import csr_array
 
+    from mediadiet.data.ordering_kernels import group_by_user, tally_items
+
     if count is not None:
         overflows = count.sum(dtype=np.int64) > np.iinfo(np.int32).max
         return csr_array((count.astype(np.int64) if overflows else count, (user, item)), shape=shape)
-    bits = shape[1].bit_length()
-    key: Ints = user.astype(np.uint32 if shape[0].bit_length() + bits <= 32 else np.uint64)
-    key <<= bits
-    key |= item.astype(np.int32, copy=False).view(np.uint32)
-    key.sort()
-    edge = np.ones(len(key) + 1, bool)
-    np.not_equal(key[1:], key[:-1], out=edge[1:-1])
-    key = key[edge[:-1]]
-    bounds = np.arange(len(edge), dtype=np.int32)[edge]
-    starts = np.searchsorted(key, np.arange(shape[0] + 1, dtype=key.dtype) << bits).astype(np.int32)
-    key &= (1 << bits) - 1
-    visits = csr_array((np.diff(bounds), key.astype(np.int32), starts), shape=shape)
-    visits.has_canonical_format = True
-    return visits
+    users, items = shape
+    starts, (grouped, counts) = (
+        np.zeros(users + 1, np.int32),
+        (np.empty(len(user), np.int32) for _ in range(2)),
+    )
+    group_by_user(user.astype(np.int32, copy=False), item.astype(np.int32, copy=False), starts, grouped)
+    bits, words = (np.zeros(items // size + 1, np.uint64) for size in (64, 64**2))
+    tally_items(starts, grouped, counts, np.zeros(items, np.int32), bits, words)
+    return csr_array((counts[: starts[-1]], grouped[: starts[-1]], starts), shape=shape)

@@ -36,8 +36,9 @@ class Vocabulary:
         codes: Ints = self._small.take(numbers)
         unseen = np.flatnonzero(codes == 0)
         if len(unseen):
-            codes[unseen] = self._encode_text(pl.Series(numbers[unseen]).cast(pl.String)) + 1
-            self._small[numbers[unseen]] = codes[unseen]
+            new = pl.Series("", numbers[unseen]).unique()
+            self._small[new.to_numpy()] = 1 + self._number(new.cast(pl.String))
+            codes[unseen] = self._small.take(numbers[unseen])
         codes -= 1
         return codes
 
@@ -47,15 +48,20 @@ class Vocabulary:
         codes = self._codes.take(slots)
         if len(absent):
             new, first, inverse = np.unique(hashes[absent], return_index=True, return_inverse=True)
-            codes[absent] = self._size + inverse
             # A gathered string would keep its whole batch in memory; adding to it makes a copy.
-            self._texts.append((ids.gather(absent[first]) + "").rename(""))
-            self._add(new)
+            fresh = self._number((ids.gather(absent[first]) + "").rename(""))
+            codes[absent] = fresh[inverse]
+            self._add(new, fresh)
         return codes
+
+    def _number(self, new: pl.Series) -> Ints:
+        self._texts.append(new)
+        self._size += len(new)
+        return np.arange(self._size - len(new), self._size, dtype=np.int32)
 
     @property
     def ids(self) -> pl.Series:
-        """The id of each code."""
+        """The id of each code. One that came both as a number and as text is there twice; see `merged`."""
         return pl.concat(self._texts, rechunk=True)
 
     def _probe(self, hashes: Hashes) -> tuple[Ints, Ints]:
@@ -72,9 +78,7 @@ class Vocabulary:
             pending = pending[self._hashes[slots[pending]] != hashes[pending]]
         return slots, np.concatenate(absent)
 
-    def _add(self, hashes: Hashes) -> None:
-        codes = np.arange(self._size, self._size + len(hashes), dtype=np.int32)
-        self._size += len(hashes)
+    def _add(self, hashes: Hashes, codes: Ints) -> None:
         if self._size * SLOTS_PER_ID > len(self._hashes):
             held = self._hashes != 0
             hashes, codes = np.r_[self._hashes[held], hashes], np.r_[self._codes[held], codes]

@@ -1,6 +1,5 @@
 """Folds of people: fit on some, measure on the others."""
 
-
 from mediadiet.arrays import Ints
 from mediadiet.execution import stream
 

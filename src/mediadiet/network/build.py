@@ -1,10 +1,12 @@
 """Building the co-exposure network of a log."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from mediadiet.data.log import Log
 from mediadiet.data.reader import read_log
+from mediadiet.data.receipt import Receipt
 from mediadiet.errors import TooLarge
 from mediadiet.execution import progress
 from mediadiet.network.network import Network
@@ -35,12 +37,17 @@ def build_network(log: Any, *, items: Any = None, users: Any = None, **options: 
     return project_in_shards(log, items, users, ReadingSettings(**reading), settings)
 
 
-def _project_whole(source: Log, settings: NetworkSettings) -> Network:
+def _project_whole(log: Log, settings: NetworkSettings) -> Network:
+    """Memory peaks here, so whatever the caller does not hold is let go as soon as it has served."""
     with progress("Projecting the log"):
-        log = source.by_outlet()
-        outlets = choose_outlets(log.items, log.reach, len(log.users), settings)
+        receipt, log = Receipt(log.summary, tuple(log.warnings)), log.by_outlet()
+        sample, users = sample_users(log, len(log), settings), len(log.users)
+        if sample is not log:
+            log = replace(log, time=None, duration=None, gap=None)
+        outlets = choose_outlets(log.items, log.reach, users, settings)
         audience = audience_of(log, outlets, settings)
         sums = Sums.of(audience, settings)
-        if (sample := sample_users(source, len(log), settings)) is not source:
-            audience = audience_of(sample.by_outlet(), outlets, settings)
-    return sums.network(outlets, len(log.users), audience, source, settings)
+        if sample is not log:
+            del log, audience
+            audience = audience_of(sample, outlets, settings)
+    return sums.network(outlets, users, audience, receipt, settings)

@@ -11,6 +11,7 @@ import polars as pl
 
 from mediadiet.arrays import Bools, Floats, Ints, Sparse
 from mediadiet.data.log import Log
+from mediadiet.data.receipt import Receipt
 from mediadiet.results import Result, counted, plain
 from mediadiet.settings.base import MIN_NAMED_REACH
 from mediadiet.settings.network import NetworkSettings
@@ -45,7 +46,7 @@ class Network(Result):
     outlet_table: SideTable | None = None
     coverage: float | None = None  # share of the log's views that went to these outlets
     notes: tuple[str, ...] = ()
-    source: Result | None = None  # the log, or the account of one that was read in shards
+    source: Receipt | None = None  # the account of the log
     settings: NetworkSettings | None = None  # of the projection
 
     def adjacency(self, *, augmented: bool = False) -> Floats:

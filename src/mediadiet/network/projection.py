@@ -8,13 +8,15 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from mediadiet.arrays import Floats, Ints, Sparse
 from mediadiet.data.log import Log
+from mediadiet.data.receipt import Receipt
 from mediadiet.errors import InputError
 from mediadiet.execution import core_count, threads
 from mediadiet.network.network import Audience, Network
-from mediadiet.results import Result, counted
+from mediadiet.results import counted
 from mediadiet.settings.base import RunSettings
 from mediadiet.settings.network import NetworkSettings
 
@@ -53,8 +55,6 @@ def project(
 
 def audience_of(log: Log, outlets: pl.Series, settings: NetworkSettings) -> Audience:
     """The users of a log, with their visits to these outlets. The log need not have seen every one."""
-    from scipy.sparse import csr_array
-
     known = log.items.is_in(outlets.implode()).to_numpy()
     position = np.where(known, outlets.search_sorted(log.items).to_numpy(), -1).astype(np.int32)
     kept = log.visits if known.all() else log.visits[:, np.flatnonzero(known)]
@@ -98,7 +98,7 @@ class Sums:
         return replace(self, **{name: a + b for name, (a, b) in pairs.items() if a is not None})
 
     def network(
-        self, outlets: pl.Series, users: int, audience: Audience, source: Result, settings: NetworkSettings
+        self, outlets: pl.Series, users: int, audience: Audience, source: Receipt, settings: NetworkSettings
     ) -> Network:
         """The network of all `users`, with them or a sample of them as its audience."""
         if self.population == 0:

@@ -31,4 +31,4 @@ def sample_users(log: Log, rows: int, settings: NetworkSettings) -> Log:
     if rows <= settings.sample_rows:
         return log
     chosen = hash_ids(log.users, settings.seed, "sample") / 2.0**64 < settings.sample_rows / rows
-    return log.select(np.flatnonzero(chosen[log.user]))
+    return log.select(chosen[log.user])

@@ -5,25 +5,23 @@ outlets; a second adds up their overlap and brings back a random sample of users
 """
 
 import tempfile
-from collections import Counter
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import replace
+from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from mediadiet.data.account import loss_notes
-from mediadiet.data.log import Log, describe_input
-from mediadiet.data.reader import nothing_listed
+from mediadiet.data.log import Log
+from mediadiet.data.receipt import Receipt, add_figures
 from mediadiet.data.shards import Shards, estimate_rows, split_log
 from mediadiet.errors import InputError
 from mediadiet.execution import finish_tasks
 from mediadiet.network.network import Network
 from mediadiet.network.projection import Sums, audience_of
 from mediadiet.network.selection import choose_outlets, sample_users
-from mediadiet.results import Result
 from mediadiet.settings.network import NetworkSettings
 from mediadiet.settings.reading import ReadingSettings
 
@@ -31,44 +29,21 @@ SHARD_ROWS = 10_000_000  # A worker needs about half a gigabyte for these.
 MIN_SHARDS = 8  # Enough to keep a small cluster busy.
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class ShardedLog(Result):
-    """The account of a log that was never held whole. `table` has each outlet's `reach`."""
+class _Count(NamedTuple):
+    """What the first pass learns of some users. `rows` and `users` count those with an outlet."""
 
     reach: pl.DataFrame
     items: pl.Series
-    rows: int  # with an outlet
-    users: int  # with an outlet
-    account: dict[str, Any]  # as `Log.summary` gives it
-    notes: tuple[str, ...] = ()
+    rows: int
+    users: int
+    figures: list[dict[str, Any]]  # of each shard
 
-    @property
-    def table(self) -> pl.DataFrame:
-        return self.reach
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        return {**self.account, "items": len(self.items)}
-
-    @property
-    def findings(self) -> list[str]:
-        return describe_input(self.summary)
-
-    @property
-    def warnings(self) -> list[str]:
-        return [*self.notes, *loss_notes("the log", self.account["dropped"])]
-
-    def __add__(self, other: "ShardedLog") -> "ShardedLog":
-        a, b = self.account, other.account
-        times = sorted(
-            filter(None, (a["first"], a["last"], b["first"], b["last"])), key=datetime.fromisoformat
-        )
-        account = a | {key: a[key] + b[key] for key in ("rows", "kept", "users")}
-        account["dropped"] = dict(sorted((Counter(a["dropped"]) + Counter(b["dropped"])).items()))
-        account["first"], account["last"] = (times[0], times[-1]) if times else (None, None)
+    def plus(self, other: "_Count") -> "_Count":
         reach = pl.concat([self.reach, other.reach]).group_by("outlet").sum().sort("outlet")
         items = pl.concat([self.items, other.items]).unique()
-        return ShardedLog(reach, items, self.rows + other.rows, self.users + other.users, account, self.notes)
+        return _Count(
+            reach, items, self.rows + other.rows, self.users + other.users, self.figures + other.figures
+        )
 
 
 def project_in_shards(
@@ -86,31 +61,30 @@ def project_in_shards(
         ) from None
     with scratch as folder:
         shards = split_log(source, Path(folder), count, reading, settings, items=items, users=users)
-        whole = _tally(shards, settings)
+        whole, receipt = _count(shards, settings)
         outlets = choose_outlets(
             whole.reach["outlet"], whole.reach["reach"].to_numpy(), whole.users, settings
         )
         sums, sample = _add_up(shards, outlets, whole.rows, settings)
-    return sums.network(outlets, whole.users, audience_of(sample, outlets, settings), whole, settings)
+    return sums.network(outlets, whole.users, audience_of(sample, outlets, settings), receipt, settings)
 
 
-def _tally(shards: Shards, settings: NetworkSettings) -> ShardedLog:
+def _count(shards: Shards, settings: NetworkSettings) -> tuple[_Count, Receipt]:
     parts = finish_tasks(
         _count_shard, range(shards.count), settings, label="Counting reach", shared=(shards,), local="inline"
     )
-    whole = sum((part for _, part in parts), start=next(parts)[1])
-    if not whole.account["kept"]:
-        raise nothing_listed(replace(shards, item_table=None, user_table=None).load(0))
-    unread = {"rows": sum(shards.dropped.values()), "kept": 0, "users": 0, "dropped": shards.dropped}
-    nothing = replace(whole, reach=whole.reach.clear(), rows=0, users=0, account=whole.account | unread)
-    return replace(whole + nothing, notes=shards.origin.notes)
+    whole = reduce(_Count.plus, (part for _, part in parts))
+    figures = add_figures(whole.figures, shards.dropped, len(whole.items))
+    if not figures["kept"]:
+        raise InputError("--only-listed leaves nothing. Check that the log and --items use the same ids.")
+    return whole, Receipt(figures, (*shards.origin.notes, *loss_notes("the log", figures["dropped"])))
 
 
-def _count_shard(shards: Shards, shard: int) -> ShardedLog:
+def _count_shard(shards: Shards, shard: int) -> _Count:
     log = shards.load(shard)
     nodes = log.by_outlet()
     reach = pl.DataFrame({"outlet": nodes.items, "reach": nodes.reach})
-    return ShardedLog(reach, log.items, len(nodes), len(nodes.users), log.summary)
+    return _Count(reach, log.items, len(nodes), len(nodes.users), [log.summary])
 
 
 def _add_up(shards: Shards, outlets: pl.Series, rows: int, settings: NetworkSettings) -> tuple[Sums, Log]:

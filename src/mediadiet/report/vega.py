@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from mediadiet.results import plain, printable
+from mediadiet.results import printable
 
 Spec: TypeAlias = dict[str, Any]
 
@@ -85,7 +85,8 @@ def data(table: pl.DataFrame) -> Spec:
         pl.Series(c.name, [text and printable(text) for text in c]) for c in table if c.dtype == pl.String
     ]
     rounded = table.with_columns(*texts, pl.selectors.float().cast(float).round_sig_figs(DIGITS))
-    return {"values": plain(rounded.to_dicts())}
+    finite = pl.when(pl.selectors.float().is_finite()).then(pl.selectors.float())
+    return {"values": rounded.with_columns(finite).to_dicts()}
 
 
 def number(field: str, title: str | None = None, **more: Any) -> Spec:

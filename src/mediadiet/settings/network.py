@@ -26,7 +26,7 @@ class NetworkSettings(RunSettings):
     )
     survey_weight: str | None = setting(None, "Column of the users table that holds survey weights.")
     sample_rows: int = setting(
-        10_000_000,
+        5_000_000,
         "Overlap counts everyone; past this many rows, the rest uses a random sample of users.",
         low=1000,
     )
