@@ -12,14 +12,17 @@ FOLDS = 5
 # Half of the people vary as much as a bootstrap does, at half the cost, and repeat nobody: a repeated person
 # would look like the start of a camp.
 HALVES = 20
-PROCESS_SIZE = 300_000  # Entries and pairs of outlets. Less work than this is done before processes start.
+PARALLEL_SIZE = 300_000  # Entries and pairs of outlets. Less work than this gains nothing from more cores.
 
 
 def find_again(
     panel: Panel, fold: Ints, halves: int, detector: Detector, run: RunSettings
 ) -> tuple[Ints, Ints]:
     """A row of labels found without each fold, and a row for each random half of the people."""
-    local: Local = "processes" if panel.counts.nnz + panel.counts.shape[1] ** 2 > PROCESS_SIZE else "inline"
+    # `auto` spends its time in NumPy, and the plain methods in igraph, which holds the GIL.
+    local: Local = "threads" if detector.method == "auto" else "processes"
+    if panel.counts.nnz + panel.counts.shape[1] ** 2 < PARALLEL_SIZE:
+        local = "inline"
     shared = (panel, fold, detector, run.seed)
     tasks = range(FOLDS + halves)
     found = np.array(run_tasks(_find, tasks, run, label="Resampling people", shared=shared, local=local))
