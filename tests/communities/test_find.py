@@ -49,7 +49,7 @@ def test_a_clear_audience(found):
 
 
 def test_row_order_and_jobs_change_nothing(audience, found, monkeypatch):
-    monkeypatch.setattr("mediadiet.communities.stability.PROCESS_SIZE", 0)
+    monkeypatch.setattr("mediadiet.communities.stability.PARALLEL_SIZE", 0)
     shuffled = audience.log.table.sample(fraction=1, shuffle=True, seed=1)
     again = md.find_communities(md.build_network(shuffled, items=audience.table), label="type", jobs=2)
     assert again.summary == found.summary

@@ -58,10 +58,14 @@ def _in_brief(found: Communities) -> str:
         "rest go anywhere. The camps hold for people who had no part in finding them "
         f"({p_text(summary['p'])})."
     )
+    if summary["turnover"]:
+        text += (
+            f" The calendar explains {summary['turnover']:.0%} of the plain overlap, and was taken out first."
+        )
     if (calendar := summary["calendar"]) and calendar["share"] >= NOTABLE_CALENDAR:
         text += (
-            f" But {calendar['share']:.0%} of the pattern comes from when people were active; without that "
-            f"the figure is {calendar['beyond']:.0%}."
+            f" When people were active explains {calendar['share']:.0%} of these camps; without that the "
+            f"figure is {calendar['beyond']:.0%}."
         )
     return text
 

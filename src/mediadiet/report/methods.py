@@ -2,15 +2,17 @@
 
 import shlex
 from collections.abc import Iterable
+from html import unescape
 from importlib.metadata import version
 from typing import Any
 
 from mediadiet.communities.result import Communities
 from mediadiet.diversity.ambiguity import Ambiguity
 from mediadiet.diversity.result import Change
-from mediadiet.results import counted
+from mediadiet.report.page import template
 from mediadiet.settings.base import CONFIDENCE, SIGNIFICANCE, Settings, declared, flag
 from mediadiet.settings.diversity import PRESETS
+from mediadiet.settings.embedding import SAMPLES_AN_EDGE
 from mediadiet.version import __version__
 
 MUKERJEE = (
@@ -52,82 +54,14 @@ def command(
 
 def camps_method(found: Communities) -> str:
     """How question 1 was answered."""
-    network, settings, evidence = found.network, found.settings, found.summary["evidence"]
-    weights = (
-        "the number of people they share"
-        if network.weights == "people"
-        else "products of people's visit counts"
-    )
-    source = (
-        "an audience-overlap table"
-        if network.audience is None
-        else f"the visits of {network.panel_size:,} users"
-    )
-    text = (
-        f"A co-exposure network (Mukerjee 2021) of {len(network.outlets):,} outlets was built from "
-        f"{source}, joining outlets by {weights}."
-    )
-    if network.settings and network.settings.survey_weight:
-        text += f" Users were weighted by {network.settings.survey_weight!r}."
-    if settings.detector == "auto":
-        refined = "" if network.audience is None else ", refined by fitting a mixture of types of people"
-        text += f" Communities were found by the Leiden algorithm on overlap beyond chance{refined}."
-    else:
-        text += (
-            f" Communities were found by the {settings.detector} method on the "
-            f"{'augmented' if settings.augmented else 'baseline'} network."
-        )
-    if evidence:
-        text += (
-            f" They were tested on held-out people ({evidence['users']:,} users in {evidence['folds']} "
-            f"folds), against stand-ins matched on {', then on '.join(evidence['nulls'])}; the largest "
-            "p-value counts. Selectivity estimates the share of visits that are chosen by camp, "
-            "cross-fitted over the same folds. Stability comes from finding the communities again on "
-            f"{evidence['resamples']} resamples of the people."
-        )
-    return text
+    return _paragraph("camps", found)
 
 
 def diets_method(change: Change, ambiguity: Ambiguity | None) -> str:
     """How questions 2 and 3 were answered."""
-    settings, summary, learned = change.settings, change.summary, change.embedding
-    if learned:
-        budget = f"{learned.samples:,} samples" if learned.samples else "the default budget of samples"
-        basis = (
-            f"Items were embedded with second-order LINE (Tang et al. 2015; {learned.dimensions} dimensions, "
-            f"{learned.negatives} negatives, rate {learned.learning_rate:g}, {budget}, users with at least "
-            f"{counted(learned.min_items, 'item')})"
-        )
-    else:
-        basis = (
-            "Items were described by "
-            f"{'the categories in ' + repr(settings.category) if settings.category else 'given vectors'}"
-        )
-    tree = (
-        ""
-        if settings.category
-        else f" and cut into {summary['clusters']} clusters by average linkage on cosine distance"
-    )
-    skipped = (
-        f", after leaving out their first {summary['skipped_items']}" if summary["skipped_items"] else ""
-    )
-    held_out = ", with vectors trained on the other half of the users" if learned else ""
-    text = (
-        f"{basis}{tree}. Following Kakiuchi et al. (2018), the first and last {settings.block_size} items "
-        f"of {counted(summary['users'], 'user')}{skipped}, were compared by average pairwise distance (APD) "
-        "and cluster diversity entropy (CDE), with paired t-tests. The part of each change that the offer "
-        "explains was measured by replacing each view with another user's from about the same "
-        f"time{held_out}. The rest is users' own part; a direction needs it to agree with the change and to "
-        f"reach a paired d of at least {settings.min_effect:g}."
-    )
-    if ambiguity:
-        fuzziness = ambiguity.summary.get("fuzziness")
-        measure = (
-            f"its fuzzy c-means memberships (fuzziness {fuzziness:g})" if fuzziness else "its categories"
-        )
-        text += (
-            f" An item's ambiguity is the entropy of {measure}. Exposure to ambiguous items was related to "
-            "the later change in CDE, adjusted for activity and starting diversity; this is an "
-            "association, not a cause."
-        )
-    return text
+    return _paragraph("diets", change, ambiguity)
+
+
+def _paragraph(name: str, *results: object) -> str:
+    macros = template("methods.html").make_module({"samples_an_edge": SAMPLES_AN_EDGE})
+    return " ".join(unescape(str(getattr(macros, name)(*results))).split())

@@ -9,7 +9,7 @@ from mediadiet.diversity.result import Change
 from mediadiet.report.camps import camps_report
 from mediadiet.report.diets import ambiguity_report, change_report
 from mediadiet.report.laboratory import curves_chart
-from mediadiet.report.page import render
+from mediadiet.report.page import template
 from mediadiet.report.vega import Chart
 from mediadiet.results import Result
 
@@ -20,8 +20,8 @@ def display(result: Result) -> str:
     """HTML without scripts, so that it also shows in a saved or shared notebook."""
     pictures = [(chart, b64encode(chart.render("svg")).decode()) for chart in _charts(result) if chart]
     table = result.table
-    return render(
-        "notebook.html", result=result, pictures=pictures, rows=table.head(SHOWN_ROWS), total=len(table)
+    return template("notebook.html").render(
+        result=result, pictures=pictures, rows=table.head(SHOWN_ROWS), total=len(table)
     )
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from textwrap import shorten
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import polars as pl
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from mediadiet.errors import InputError
 from mediadiet.report.vega import Chart
@@ -82,7 +82,7 @@ class Page:
     def save(self, folder: Path, figures: tuple[str, ...] | None) -> None:
         """Write `report.html`, and each chart in each of the kinds in `figures`."""
         specs = {chart.name: chart.spec for chart in self.charts}
-        html = render("page.html", page=self, specs=specs, vega=_vega_script(), version=__version__)
+        html = template("page.html").render(page=self, specs=specs, vega=_vega_script(), version=__version__)
         (folder / "report.html").write_text(html, "utf-8")
         for kind in figures or ():
             for chart in self.charts:
@@ -96,8 +96,8 @@ def headed(table: pl.DataFrame, /, **headings: str) -> pl.DataFrame:
     )
 
 
-def render(template: str, **values: Any) -> str:
-    """Fill a template. Every value is escaped unless the template says otherwise."""
+def template(name: str) -> Template:
+    """One of the templates. Every value is escaped unless it says otherwise."""
     environment = Environment(
         loader=PackageLoader("mediadiet.report", "assets"),
         autoescape=True,
@@ -108,7 +108,7 @@ def render(template: str, **values: Any) -> str:
     )
     environment.filters["cell"] = _cell
     environment.tests["kind"] = lambda value, name: type(value).__name__ == name
-    return environment.get_template(template).render(values)
+    return environment.get_template(name)
 
 
 def _cell(value: object) -> str:
