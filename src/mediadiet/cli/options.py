@@ -1,6 +1,7 @@
 """Command-line options made from the settings, so that each default and help text is declared once."""
 
 import inspect
+import os
 from collections.abc import Callable
 from dataclasses import Field
 from pathlib import Path
@@ -77,6 +78,7 @@ def _parameter(field: Field[Any], group: type[Settings]) -> inspect.Parameter:
         help=field.metadata["help"] + (f" Choose from: {', '.join(choices)}." if choices else ""),
         metavar=None if kind is bool else _placeholder(kind),
         show_default=default is not None and kind is not bool and shown,
+        callback=_limit_polars if field.name == "jobs" else None,
         rich_help_panel=(group.__doc__ or "").split(".")[0],
     )
     # Values stay text here: the settings parse and check them, for the API and the command line alike.
@@ -84,6 +86,13 @@ def _parameter(field: Field[Any], group: type[Settings]) -> inspect.Parameter:
     return inspect.Parameter(
         field.name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=annotation
     )
+
+
+def _limit_polars(jobs: str | None) -> str | None:
+    """Polars fixes its number of threads when it is imported, which no command has done yet."""
+    if jobs is not None and jobs.isdecimal() and 0 < int(jobs) < (os.cpu_count() or 1):
+        os.environ.setdefault("POLARS_MAX_THREADS", jobs)
+    return jobs
 
 
 def _placeholder(kind: Any) -> str:

@@ -56,7 +56,7 @@ def find_communities(network: Network, **options: Any) -> Communities:
     return Communities(
         network,
         audiences,
-        detector.whole.calendar_share,
+        detector.whole,
         assessment,
         reason,
         known,

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Ints
+from mediadiet.arrays import Floats, Ints
 from mediadiet.communities import wording
 from mediadiet.communities.assessment import Assessment, too_few_people
 from mediadiet.communities.audiences import Audiences, Bridges
+from mediadiet.communities.auto import Detection
 from mediadiet.communities.comparison import Comparison
 from mediadiet.communities.labelled import KnownGroups
-from mediadiet.communities.residuals import popularity
+from mediadiet.communities.residuals import popularity, scaled_like
 from mediadiet.communities.segregation import Segregation
 from mediadiet.communities.selectivity import Selectivity, estimate_columns
 from mediadiet.communities.stability import FOLDS, HALVES
@@ -58,7 +59,7 @@ class Communities(Result):
 
     network: Network
     audiences: Audiences
-    turnover: float | None  # the calendar's share of the plain overlap's pattern, where `auto` took it out
+    detection: Detection  # as the method gave it, before communities were numbered by audience
     assessment: Assessment | None
     reason: str | None  # why there is no assessment
     known: KnownGroups | None
@@ -104,9 +105,17 @@ class Communities(Result):
     @cached_property
     def communities(self) -> pl.DataFrame:
         """One row for each community."""
-        stability = self.table.group_by("community").agg(pl.col("stability").mean()).sort("community")
+        sizes = np.bincount(self.labels)
+        stability = np.bincount(self.labels, self.table["stability"].to_numpy()) / sizes
         figures = _figures(self.audiences, self.assessment.selectivity if self.assessment else None)
-        return stability.select("community", pl.Series("name", self.audiences.names()), *figures, "stability")
+        names = pl.DataFrame({"community": np.arange(len(sizes)) + 1, "name": self.audiences.names()})
+        return names.with_columns(*figures, stability=pl.Series(stability, nan_to_null=True))
+
+    def chance_overlap(self) -> Floats:
+        """What the outlets' popularity would give, or the calendar where `auto` had to take that out."""
+        overlap, calendar = self.network.overlap, self.detection.calendar
+        x = popularity(overlap)
+        return scaled_like(overlap, np.outer(x, x) if calendar is None else calendar)
 
     @cached_property
     def edges(self) -> pl.DataFrame:
@@ -149,7 +158,7 @@ class Communities(Result):
             "p": assessment and assessment.evidence.p,
             "selectivity": self.selectivity and self.selectivity.summary,
             "lower_bound": assessment and not assessment.repeats,
-            "turnover": self.turnover,
+            "turnover": self.detection.calendar_share,
             "calendar": self._calendar(),
             "stability": assessment and assessment.stability.mean(),
             "evidence": assessment and _evidence(assessment),

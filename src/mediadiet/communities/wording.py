@@ -32,9 +32,9 @@ def findings(found: Communities) -> list[str]:
         sentences = list(_structure(found, assessment))
     else:
         sentences = [_no_evidence(assessment)]
-    if found.turnover is not None:
+    if (share := found.detection.calendar_share) is not None:
         sentences.append(
-            f"Outlets come and go in this log, and the calendar explains {found.turnover:.0%} of the pattern "
+            f"Outlets come and go in this log, and the calendar explains {share:.0%} of the pattern "
             "in their plain overlap. Communities were sought in the overlap that it does not explain."
         )
     if found.presents_camps:

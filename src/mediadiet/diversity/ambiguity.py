@@ -87,6 +87,8 @@ class Ambiguity(Result):
     @property
     def findings(self) -> list[str]:
         sentences = [HEADLINES[self.verdict]]
+        if self.effect.p < SIGNIFICANCE and self.effect.value < 0:
+            sentences[0] += " If anything, it goes with a narrower one."
         if self._near_cutoff:
             sentences[0] += f" {NEAR_CUTOFF}"
         if np.isnan(self.effect.value):

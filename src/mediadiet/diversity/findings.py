@@ -54,7 +54,7 @@ def describe_change(evidence: Evidence, tables: dict[str, pl.DataFrame], users: 
         for row in rows
     )
     sentences.append(f"By the paper's method, over {counted(users, 'user')}, {paper}.")
-    sentences += [text for row in rows if (text := _disagreement(row, evidence))]
+    sentences += [text for row in rows if (text := disagreement(row, evidence))]
     return sentences + (_groups(tables["groups"]) if "groups" in tables else [])
 
 
@@ -85,15 +85,15 @@ def _convergence(evidence: Evidence) -> list[str]:
     ]
 
 
-def _disagreement(row: dict[str, Any], evidence: Evidence) -> str | None:
+def disagreement(row: dict[str, Any], evidence: Evidence) -> str | None:
     """Why a significant figure is not the verdict, or why the paper's figure misses it."""
     name, paper, own = row["measure"].upper(), _sign(row["change"], row["p"]), _sign(row["own"], row["own_p"])
     counts = row["direction"] != "none" and evidence.verdict in (row["direction"], "mixed")
     if paper and DIRECTIONS[paper] != evidence.verdict and not (counts and paper == own):
         reason = _reason(row, evidence.obstacle(MEASURES[row["measure"]], paper))
-        return f"That method would call the change in {name} {DIRECTIONS[paper]}, but {reason}."
+        return f"The paper's method would call the change in {name} {DIRECTIONS[paper]}, but {reason}."
     if counts and not paper:
-        return f"That method misses the {row['direction']} in {name}, which other users' vectors show."
+        return f"The paper's method misses the {row['direction']} in {name}, which other users' vectors show."
     if own and not paper and evidence.verdict == "no evidence":
         obstacle = evidence.obstacle(MEASURES[row["measure"]], own)
         reason = OTHERS_MOVED if obstacle == "change" else _reason(row, obstacle)

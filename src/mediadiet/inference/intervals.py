@@ -1,5 +1,6 @@
 """Estimates with their intervals."""
 
+import re
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -38,7 +39,10 @@ class Estimate:
         return dict(plain(asdict(self)))
 
     def __format__(self, spec: str) -> str:
+        """Such as `+.3f` or `.0%`. An interval too narrow for that gets one more digit."""
         spec = spec or ".2f"
+        if self.low != self.high and f"{self.low:{spec}}" == f"{self.high:{spec}}":
+            spec = re.sub(r"\.(\d)", lambda digits: f".{int(digits[1]) + 1}", spec)
         return f"{self.estimate:{spec}} ({CONFIDENCE:.0%} interval {self.low:{spec}} to {self.high:{spec}})"
 
 

@@ -14,7 +14,7 @@ from mediadiet.report.vega import BLUE, Chart, Spec, category, data, distinct, i
 from mediadiet.results import counted, p_text
 
 QUESTION = "1. Does the audience split into camps?"
-CARDS, CARD_OUTLETS, FLOW_GROUPS, BRIDGES = 20, 5, 12, 10
+GROUPS, CARD_OUTLETS, BRIDGES = 12, 5, 10  # How many of each are shown.
 NOTABLE_CALENDAR = 0.1  # From this share on, the first screen says what the calendar explains.
 NULLS = {
     "activity": "Equally active people choose alike",
@@ -46,6 +46,8 @@ def camps_report(found: Communities) -> tuple[Answer, Section]:
         )
     blocks += [*_on_request(tables), list(_evidence(found.summary, tables))]
     answer = Answer(QUESTION, headline, _in_brief(found), small_map(picture))
+    if picture.camps and len(found.communities) > GROUPS:
+        findings.append(f"Below are the {GROUPS} largest communities; the tables have all of them.")
     return answer, Section("camps", "Camps", [*found.network.findings, *findings], blocks)
 
 
@@ -58,14 +60,11 @@ def _in_brief(found: Communities) -> str:
         "rest go anywhere. The camps hold for people who had no part in finding them "
         f"({p_text(summary['p'])})."
     )
+    if (calendar := summary["calendar"]) and calendar["share"] >= NOTABLE_CALENDAR:
+        text += f" Allowing for when people were active, it is {calendar['beyond']:.0%}."
     if summary["turnover"]:
         text += (
-            f" The calendar explains {summary['turnover']:.0%} of the plain overlap, and was taken out first."
-        )
-    if (calendar := summary["calendar"]) and calendar["share"] >= NOTABLE_CALENDAR:
-        text += (
-            f" When people were active explains {calendar['share']:.0%} of these camps; without that the "
-            f"figure is {calendar['beyond']:.0%}."
+            f" The calendar explains {summary['turnover']:.0%} of the raw pattern and was taken out first."
         )
     return text
 
@@ -75,7 +74,7 @@ def _cards(found: Communities) -> list[Card]:
         "reach", descending=True, maintain_order=True
     )
     cards = []
-    for row in found.communities.head(CARDS).iter_rows(named=True):
+    for row in found.communities.head(GROUPS).iter_rows(named=True):
         figures = {
             "Outlets": ("outlets", "{outlets:,}"),
             "Reaches": ("audience_share", "{audience_share:.0%} of people"),
@@ -95,10 +94,8 @@ def _cards(found: Communities) -> list[Card]:
 def _group_charts(kind: str, names: pl.DataFrame, groups: pl.DataFrame, flow: pl.DataFrame) -> list[Chart]:
     """Selectivity and flow, for communities or for the user's own groups."""
     noun = "community" if kind == "community" else "known group"
-    names = (
-        names.head(FLOW_GROUPS).with_columns(distinct(names["name"].head(FLOW_GROUPS))).with_row_index("turn")
-    )
-    rows = names.hstack(groups.head(FLOW_GROUPS).select("low", "high", estimate="selectivity")).drop_nulls()
+    names = names.head(GROUPS).with_columns(distinct(names["name"].head(GROUPS))).with_row_index("turn")
+    rows = names.hstack(groups.head(GROUPS).select("low", "high", estimate="selectivity")).drop_nulls()
     if kind == "community":
         rows = rows.with_columns(colour=pl.Series(map(community_colour, rows["id"]), dtype=pl.String))
     meaning = "0: people choose without regard to it. 1: its people never leave it. Lines are 95% intervals."

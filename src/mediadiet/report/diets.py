@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from mediadiet.diversity.ambiguity import Ambiguity
+from mediadiet.diversity.findings import disagreement
 from mediadiet.diversity.result import Change
 from mediadiet.inference.intervals import Estimate
 from mediadiet.report.page import Answer, Block, Section, Table, headed
@@ -41,7 +42,7 @@ SHOWN_CLUSTERS, SHOWN_GROUPS, SHOWN_ITEMS = 20, 12, 12
 def change_report(change: Change) -> tuple[Answer, Section]:
     """The answer to question 2 for the first screen, and the section behind it."""
     tables, findings = change.tables, change.findings
-    changes = tables["changes"].rows_by_key("measure", named=True, unique=True)
+    changes = {row["measure"]: row for row in tables["changes"].to_dicts()}
     caption = (
         "Change in the distance between a person's items. Left of 0 is narrower; lines are 95% intervals."
     )
@@ -83,7 +84,9 @@ def ambiguity_report(ambiguity: Ambiguity) -> tuple[Answer, Section]:
         caption,
         intervals(_rows(rows), "Difference in CDE", form=".3f", bars=True),
     )
-    headline = "Items that span genres" if ambiguity.verdict == "associated" else "No evidence of a link"
+    headline = (
+        "Items that span genres" if ambiguity.verdict == "associated" else "No evidence for mixed content"
+    )
 
     text = findings[0]
     if math.isfinite(ambiguity.effect.interval.low):
@@ -125,10 +128,11 @@ def _in_brief(change: Change, apd: dict[str, Any]) -> str:
     if change.verdict == "converging" or apd["own_low"] is None:
         return " ".join(change.findings[:2])
     own = Estimate(apd["own"], apd["own_low"], apd["own_high"])
-    return (
-        f"{change.findings[0]} The distance between a person's items starts at {apd['start']:.2f}. The offer "
-        f"moves it by {apd['supply']:+.3f}, and people's own choices by {own:+.3f}."
+    size = (
+        f"The distance between a person's items (APD) starts at {apd['start']:.2f}, and people's own choices "
+        f"move it by {own:+.3f}."
     )
+    return " ".join(filter(None, [change.findings[0], size, disagreement(apd, change.evidence)]))
 
 
 def _rows(rows: list[dict[str, Any]]) -> pl.DataFrame:

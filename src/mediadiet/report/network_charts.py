@@ -66,7 +66,7 @@ def heat_map(picture: Picture) -> Chart:
     }
     caption = (
         f"The leading outlets{', ordered by community' if picture.camps else ''}; columns follow the order "
-        "of the rows. Blue pairs share more people than their popularity explains, and orange pairs fewer."
+        "of the rows. Blue pairs share more people than chance explains, and orange pairs fewer."
     )
     return Chart("overlap", "Who shares an audience", caption, definition | cells)
 

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from mediadiet.arrays import Floats, Ints
-from mediadiet.communities.residuals import popularity, residual_graph
+from mediadiet.communities.residuals import residual_graph
 from mediadiet.communities.result import Communities
+from mediadiet.inference.jackknife import ratio
 from mediadiet.report.layout import label_scales, place_outlets
 from mediadiet.report.vega import GREY, PALETTE, distinct
 from mediadiet.settings.base import MIN_NAMED_REACH
@@ -37,10 +38,10 @@ class Picture:
 
     @classmethod
     def of(cls, found: Communities) -> Self:
-        camps, overlap = found.presents_camps, found.network.overlap
+        camps, overlap, chance = found.presents_camps, found.network.overlap, found.chance_overlap()
         outlets = _by_importance(found)
         place = np.argsort(outlets["row"].to_numpy())
-        a, b = (place[end] for end in _strongest_edges(overlap))
+        a, b = place[_strongest_edges(overlap, chance)]
         xy, discs = place_outlets(outlets["disc"].to_numpy(), a, b)
         nodes = outlets.select("name", "community", "reach", "stability").with_columns(
             *_labels(outlets, xy, numbered=camps),
@@ -51,7 +52,7 @@ class Picture:
         )
         edges = pl.DataFrame(np.hstack([xy[a], xy[b]]).round(3), ["x", "y", "x2", "y2"], orient="row")
         circles = pl.DataFrame(discs, ["x", "y", "radius"], orient="row")
-        return cls(camps, nodes, edges, circles, _cells(outlets, overlap, numbered=camps))
+        return cls(camps, nodes, edges, circles, _cells(outlets, overlap, chance, numbered=camps))
 
 
 def _by_importance(found: Communities) -> pl.DataFrame:
@@ -69,13 +70,17 @@ def _by_importance(found: Communities) -> pl.DataFrame:
     )
 
 
-def _strongest_edges(overlap: Floats) -> tuple[Ints, Ints]:
-    strength = residual_graph(overlap)
-    each = int(np.clip(EDGES // len(strength), 1, min(EDGES_AN_OUTLET, len(strength) - 1)))
-    a = np.repeat(np.arange(len(strength)), each)
+def _strongest_edges(overlap: Floats, chance: Floats) -> Ints:
+    """Two rows of ends: each outlet's few strongest edges."""
+    joined = np.flatnonzero(overlap.any(axis=1))
+    if not len(joined):
+        return np.empty((2, 0), np.intp)
+    strength = residual_graph(overlap[joined][:, joined], chance[joined][:, joined])
+    each = int(np.clip(EDGES // len(joined), 1, min(EDGES_AN_OUTLET, len(joined) - 1)))
+    a = np.repeat(np.arange(len(joined)), each)
     b = np.argpartition(strength, -each, axis=1)[:, -each:].ravel()
-    pairs = np.unique(np.sort(np.column_stack([a, b])[strength[a, b] > 0]), axis=0)
-    return pairs[:, 0], pairs[:, 1]
+    ends: Ints = joined[np.unique(np.sort(np.column_stack([a, b])[strength[a, b] > 0]), axis=0).T]
+    return ends
 
 
 def _with_number(where: pl.Expr) -> pl.Expr:
@@ -102,11 +107,11 @@ def _labels(outlets: pl.DataFrame, xy: Floats, *, numbered: bool) -> list[pl.Ser
 def _radii(reach: Floats) -> Floats:
     """Area follows reach, down to a size that can still be seen and pointed at."""
     largest = min(1.0 / np.sqrt(len(reach)), 0.06)
-    radii: Floats = largest * np.sqrt(reach / (reach.max() or 1)).clip(0.3)
+    radii: Floats = largest * np.sqrt(reach / (reach.max() or 1)).clip(0.38)
     return radii
 
 
-def _cells(outlets: pl.DataFrame, overlap: Floats, *, numbered: bool) -> pl.DataFrame:
+def _cells(outlets: pl.DataFrame, overlap: Floats, chance: Floats, *, numbered: bool) -> pl.DataFrame:
     """Overlap, and how many times chance it is, among the leaders of each community."""
     leading = outlets.filter("nameable", pl.col("disc") < DISCS).sort("turn", "disc").head(HEAT_OUTLETS)
     leading = leading.sort("disc", "turn")
@@ -115,9 +120,6 @@ def _cells(outlets: pl.DataFrame, overlap: Floats, *, numbered: bool) -> pl.Data
         leading["row"].to_numpy(),
     )
     a, b = np.indices((len(rows), len(rows))).reshape(2, -1)
-    x = popularity(overlap)[rows]
-    cells = pl.DataFrame({"a": names[a], "b": names[b], "overlap": overlap[rows[a], rows[b]]})
-    pair = pl.lit(pl.Series(a != b))
-    return cells.with_columns(
-        pl.when(pair).then("overlap"), times=pl.when(pair).then(pl.col("overlap") / (x[a] * x[b]))
-    )
+    shared = np.where(a != b, overlap[rows[a], rows[b]], np.nan)
+    times = ratio(shared, chance[rows[a], rows[b]])
+    return pl.DataFrame({"a": names[a], "b": names[b], "overlap": shared, "times": times})

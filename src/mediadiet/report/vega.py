@@ -14,19 +14,11 @@ from mediadiet.results import printable
 
 Spec: TypeAlias = dict[str, Any]
 
-# Okabe and Ito's colours, then three of Paul Tol's: both sets are made for colour-blind readers.
+# Colours for colour-blind readers: Okabe and Ito's, less their faint yellow, and three of Paul Tol's.
 PALETTE = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#cc79a7",
-    "#56b4e9",
-    "#d55e00",
-    "#332288",
-    "#999933",
-    "#882255",
-    "#f0e442",
-)
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00",
+    "#332288", "#999933", "#882255", "#3b3b3b",
+)  # fmt: skip
 BLUE, ORANGE = PALETTE[:2]
 INK, GREY, PALE = "#1f2933", "#8792a0", "#dfe3e8"
 FIGURE_WIDTH = 560  # Points, in files; the page fits each chart to its column.

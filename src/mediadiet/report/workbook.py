@@ -1,6 +1,7 @@
 """The tables as an Excel workbook."""
 
 import io
+from datetime import datetime
 from pathlib import Path
 
 import polars as pl
@@ -24,6 +25,7 @@ def write_workbook(tables: dict[str, pl.DataFrame], path: Path) -> None:
     contents = pl.DataFrame({"table": list(tables), "rows": map(len, tables.values()), "found in": places})
     content = io.BytesIO()
     with Workbook(content, {"in_memory": True}) as workbook:
+        workbook.set_properties({"created": datetime(2000, 1, 1)})  # So that equal results are equal files.
         bold = workbook.add_format({"bold": True})
         for name, table in {**fitting, "contents": contents}.items():
             sheet = workbook.add_worksheet(name)
