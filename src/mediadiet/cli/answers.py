@@ -90,7 +90,7 @@ def communities(
         _answer(network, output, json, inputs, users=users, questions="communities", **options)
 
 
-@with_settings(ReadingSettings, *QUESTIONS["diversity"], OutputSettings, without=("outlet",))
+@with_settings(ReadingSettings, *QUESTIONS["diversity"], OutputSettings)
 def diversity(
     logs: Logs,
     items: Items = None,

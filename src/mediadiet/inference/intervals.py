@@ -4,10 +4,8 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from mediadiet.arrays import Floats
 from mediadiet.results import plain
 from mediadiet.settings.base import CONFIDENCE
 
@@ -28,12 +26,6 @@ class Estimate:
         margin = error * (ndtri(_UPPER) if freedom is None else stdtrit(freedom, _UPPER))
         return cls(float(estimate), float(estimate - margin), float(estimate + margin))
 
-    @classmethod
-    def from_resamples(cls, estimate: float, resamples: Floats) -> Self:
-        """The percentile interval of a bootstrap."""
-        low, high = np.quantile(resamples, [1 - _UPPER, _UPPER])
-        return cls(float(estimate), float(low), float(high))
-
     @property
     def summary(self) -> dict[str, Any]:
         return dict(plain(asdict(self)))
@@ -44,8 +36,3 @@ class Estimate:
         if self.low != self.high and f"{self.low:{spec}}" == f"{self.high:{spec}}":
             spec = re.sub(r"\.(\d)", lambda digits: f".{int(digits[1]) + 1}", spec)
         return f"{self.estimate:{spec}} ({CONFIDENCE:.0%} interval {self.low:{spec}} to {self.high:{spec}})"
-
-
-def bootstrap_weights(users: int, rng: np.random.Generator) -> Floats:
-    """How often each user occurs in one resample of the users."""
-    return np.bincount(rng.integers(users, size=users), minlength=users).astype(float)

@@ -56,7 +56,7 @@ def project(
 def audience_of(log: Log, outlets: pl.Series, settings: NetworkSettings) -> Audience:
     """The users of a log, with their visits to these outlets. The log need not have seen every one."""
     known = log.items.is_in(outlets.implode()).to_numpy()
-    position = np.where(known, outlets.search_sorted(log.items).to_numpy(), -1).astype(np.int32)
+    position = np.where(known, outlets.search_sorted(log.items).to_numpy().astype(np.int32), -1)
     kept = log.visits if known.all() else log.visits[:, np.flatnonzero(known)]
     columns = kept.indices if known.sum() == len(outlets) else position[known][kept.indices]
     counts = csr_array((kept.data, columns, kept.indptr), shape=(len(log.users), len(outlets)))

@@ -125,7 +125,7 @@ def _joined(logs: list[Log], shards: Shards) -> Log:
             lists = [getattr(log, f"{name}s") for log in logs]
             ids = columns[f"{name}s"] = pl.concat(lists).unique().sort()
             places = (
-                np.append(ids.search_sorted(own), -1).astype(np.int32) for own in lists
+                np.append(ids.search_sorted(own).to_numpy().astype(np.int32), np.int32(-1)) for own in lists
             )  # -1 is no outlet.
             parts = [place[codes] for place, codes in zip(places, parts, strict=True)]
         columns[name] = None if parts[0] is None else np.concatenate(parts)

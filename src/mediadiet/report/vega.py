@@ -20,7 +20,7 @@ PALETTE = (
     "#332288", "#999933", "#882255", "#3b3b3b",
 )  # fmt: skip
 BLUE, ORANGE = PALETTE[:2]
-INK, GREY, PALE = "#1f2933", "#8792a0", "#dfe3e8"
+INK, GREY = "#1f2933", "#8792a0"
 FIGURE_WIDTH = 560  # Points, in files; the page fits each chart to its column.
 PNG_SCALE = 3  # About 300 dots an inch across a journal's page.
 DIGITS = 5  # More would only make the page larger.
