@@ -59,6 +59,16 @@ def brief(seed, *, rho, people=20_000, outlets=100, types=5):
     return _log(user, item, kind)
 
 
+def saturated(seed, *, rho, people=400, outlets=30, types=3):
+    """A long panel on a few channels, in which nearly everyone has been to every one."""
+    rng = np.random.default_rng(seed)
+    user = np.repeat(np.arange(people), np.ceil(rng.lognormal(5, 0.8, people)).astype(int))
+    appeal = np.arange(1, outlets + 1) ** -0.5
+    item = rng.choice(outlets, len(user), p=appeal / appeal.sum())
+    item = np.where(rng.random(len(user)) < rho, item, item - item % types + user % types)
+    return _log(user, item, np.arange(outlets) % types, time=START + rng.integers(120 * DAY, size=len(user)))
+
+
 def news(seed, *, life, stay, rho=1.0, dates=False, returns=False, lasting=0, heavy=False, people=1000):
     """Readers who are active for `stay` days out of 56, among 240 stories that each last `life` days.
 

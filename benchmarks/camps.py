@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from camp_worlds import brief, loyal, news, once, paper, timed
+from camp_worlds import brief, loyal, news, once, paper, saturated, timed
 
 import mediadiet as md
 from mediadiet.communities.assessment import Assessment
@@ -48,6 +48,7 @@ CAMPLESS = {
         news, life=7, stay=7, returns=True, lasting=10, heavy=True
     ),
     "mostly one or two visits": partial(brief, rho=1),
+    "everyone has been everywhere": partial(saturated, rho=1),
 }
 WITH_CAMPS = {
     "rho 0.8": partial(paper, rho=0.8),
@@ -55,6 +56,7 @@ WITH_CAMPS = {
     "rho 0.8, random times": partial(timed, rho=0.8, clock="random"),
     "rho 0.8, one burst each": partial(timed, rho=0.8, clock="burst"),
     "rho 0.7, mostly one or two visits": partial(brief, rho=0.7),
+    "rho 0.5, everyone has been everywhere": partial(saturated, rho=0.5),
     "rho 0.5, stories last a week": partial(news, rho=0.5, life=7, stay=7),
 }
 

@@ -86,7 +86,10 @@ class Analysis(Result):
     @property
     def warnings(self) -> list[str]:
         parts = (part for part in (self.source, *self.answers.values()) if part is not None)
-        return list(dict.fromkeys(warning for part in parts for warning in part.warnings))
+        warnings = [warning for part in parts for warning in part.warnings]
+        if self.change and self.settings.get("survey_weight"):
+            warnings.append("Survey weights apply to question 1 alone. In the others, each user counts once.")
+        return list(dict.fromkeys(warnings))
 
     @property
     def answers(self) -> dict[str, Result | None]:

@@ -154,3 +154,27 @@ def test_india(real_data):
     found = md.find_communities(network, label="group")
     assert found.summary["scores"]["ami"] > 0.69
     assert (found.verdict, found.presents_camps) == ("untested", True)
+
+
+def test_camps_show_in_how_often_people_come_where_everyone_has_been_everywhere():
+    log, types = worlds.saturated(0, rho=0.5)
+    found = md.find_communities(md.build_network(log), jobs=1)
+    assert (found.verdict, found.summary["turnover"]) == ("structure", None)
+    assert md.score_partition(types, found.labels).ami == pytest.approx(1)
+    assert found.selectivity.estimate == pytest.approx(0.5, abs=0.03)
+    assert assess(worlds.saturated(0, rho=1)[0]).evidence.verdict == "no evidence"
+
+    shuffled = log.select(np.random.default_rng(0).permutation(len(log)))
+    assert md.find_communities(md.build_network(shuffled)).summary == found.summary
+
+
+def test_falling_activity_without_repeats_is_not_fragmenting():
+    rng, months = np.random.default_rng(0), []
+    for month, visits in enumerate([20, 12, 6, 3], 1):
+        user, item = np.repeat(np.arange(400), visits), rng.integers(30, size=400 * visits)
+        item = np.where(rng.random(len(user)) < 0.5, item, item - item % 3 + user % 3)
+        months.append(pl.DataFrame({"user": user, "item": item, "time": f"2024-0{month}-15"}).unique())
+    found = md.find_communities(md.build_network(pl.concat(months)), every="month")
+    assert found.summary["trend"]["p"] < 0.01
+    assert found.summary["trend"]["verdict"] == "no evidence"
+    assert "activity" in found.findings[-1]

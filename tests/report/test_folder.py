@@ -135,3 +135,11 @@ def test_results_show_in_a_notebook(analysis):
         assert "<table" in html
         assert "<script" not in html
         assert ("<img" in html) == (result is not analysis.source)
+
+
+def test_survey_weights_that_mislead_are_warned_of():
+    history = md.simulate_history(people=100, catalogue=72, genres=3)
+    users = history.users.select("user", weight=pl.Series([1e4] + [1] * 99))
+    warnings = " ".join(md.analyze(history.log, users=users, survey_weight="weight", samples=1000).warnings)
+    assert "question 1 alone" in warnings
+    assert "leave 1.0% of the panel" in warnings

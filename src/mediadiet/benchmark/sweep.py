@@ -37,7 +37,7 @@ def run_benchmark(*, checkpoints: str | os.PathLike[str] | None = None, **option
         score_run,
         due,
         settings,
-        label="Running the benchmark",
+        label="Running the benchmark" + f" ({len(done):,} runs resumed)" * bool(done),
         shared=(settings,),
         local="processes" if len(due) > FEW_RUNS else "inline",
     ):

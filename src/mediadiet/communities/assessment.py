@@ -49,9 +49,12 @@ class Assessment:
         everyone = Panel.of(audience)
         panel = everyone.at_most(MAX_ENTRIES, stream(settings.seed, "evidence"))
         batch = assign_folds(len(panel), BATCHES, settings.seed, "communities")
-        found, resampled = find_again(panel, batch % FOLDS, halves, detector, settings)
+        tested = panel.glimpse(settings.seed)
+        searched = tested if detector.method == "auto" else panel
+        found, resampled = find_again(searched, batch % FOLDS, halves, detector, settings)
         rows = None if audience.log.time is None else panel.rows(audience)
-        evidence = Evidence.of(panel, rows, batch % FOLDS, found, settings)
+        tested_rows = rows if rows is None or tested is panel else tested.rows(audience)
+        evidence = Evidence.of(tested, tested_rows, batch % FOLDS, found, settings)
 
         with progress("Measuring selectivity"):
             trend = None
@@ -84,8 +87,8 @@ def obstacle(network: Network, settings: CommunitySettings) -> str | None:
     if too_few_people(network):
         panel = Panel.of(network.audience)
         return (
-            f"{counted(len(panel), 'person is', 'people are')} too few to test for camps: the test needs "
-            f"{MIN_TEST_USERS} who visit two outlets or more, and this log has {panel.roaming:,}."
+            f"{counted(panel.roaming, 'person is', 'people are')} too few to test for camps: the test needs "
+            f"{MIN_TEST_USERS} who visit two outlets or more, and the log has {len(panel):,} in all."
         )
     edges = int(np.count_nonzero(network.edges)) // 2
     try:

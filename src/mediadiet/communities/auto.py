@@ -40,7 +40,9 @@ def detect_in_full(network: Network, seed: int) -> Detection:
     overlap, audience = network.overlap, network.audience
     if audience is None:
         return Detection(_detect(overlap, None, np.outer(network.reach, network.reach), seed))
-    panel = Panel.of(audience)
+    panel = Panel.of(audience).glimpse(seed)
+    if panel.whole_degree is not None:
+        overlap = project(panel.counts, panel.weight)[0]
     labels = _detect(overlap, panel, None, seed)
     if audience.log.time is None or panel.roaming < MIN_TEST_USERS:
         return Detection(labels)

@@ -91,7 +91,7 @@ def calendar_share(panel: Panel, rows: pl.DataFrame, labels: Ints, seed: int) ->
 
 def _orders(panel: Panel, rows: pl.DataFrame | None, seed: int) -> dict[str, list[Ints]]:
     """For each null, the keys that put entries next to their stand-ins."""
-    degree = np.repeat(panel.degree, panel.degree)
+    degree = np.repeat(panel.degree if panel.whole_degree is None else panel.whole_degree, panel.degree)
     if rows is None:
         return {"activity": [degree]}
     # A first visit cannot be a loyal return to something no longer on offer. But first visits make newcomers

@@ -1,4 +1,4 @@
-"""How well a partition agrees with known groups."""
+"""How well a partition agrees with reference groups."""
 
 import math
 from collections.abc import Hashable, Iterable, Mapping
@@ -44,7 +44,7 @@ class Scores(Result):
     def findings(self) -> list[str]:
         return [
             f"Agreement of {counted(self.communities, 'community', 'communities')} with "
-            f"{counted(self.groups, 'known group')} is {self.ami:z.2f} (AMI: 0 is chance, 1 is perfect); "
+            f"{counted(self.groups, 'reference group')} is {self.ami:z.2f} (AMI: 0 is chance, 1 is perfect); "
             f"NMI is {self.nmi:.2f} and scaled NMI {self.snmi:.2f}."
         ]
 

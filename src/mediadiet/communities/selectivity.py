@@ -25,6 +25,7 @@ BATCHES = 50  # Of people, for the jackknife.
 MIN_VARIETY = 0.02  # Where one outlet has nearly all of a community's visits, loyalty and camp are the same.
 TYPED_CELLS = 500_000  # People times communities: enough to tell the shares of the types.
 REPEAT_QUANTILE = 0.999  # Counts are cut off here, or one page left to reload would stand for its community.
+LOYAL_QUANTILE = 0.95  # Sooner where repeats are loyalty, whose long tail would let a few people decide.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,8 @@ class Pairs:
         members, repeats = membership(labels), panel.counts.data
         if not (labels[panel.counts.indices] >= 0).any():
             return cls(*np.zeros((2, BATCHES + 1, members.shape[1])))
-        limit = np.quantile(repeats, REPEAT_QUANTILE, method="higher")
+        types, loyal = _type_shares(panel, labels, seed)
+        limit = np.quantile(repeats, LOYAL_QUANTILE if loyal else REPEAT_QUANTILE, method="higher")
         counts = with_values(panel.counts, np.minimum(repeats, limit).astype(float))
         visits, returns = counts @ members, counts.power(2) @ members
         pairs, total = visits.power(2), visits.sum(axis=1)
@@ -61,7 +63,7 @@ class Pairs:
 
         everything = (inside + across).sum(axis=1, keepdims=True)
         share = np.nan_to_num(ratio(inside + across, everything))
-        types = share * np.nan_to_num(ratio(_type_shares(panel, labels, seed), share[0]))
+        types = share * np.nan_to_num(ratio(types, share[0]))
         types = np.nan_to_num(ratio(types, types.sum(axis=1, keepdims=True)))
         known &= np.count_nonzero(share[0]) > 1
         return cls(known * (inside - everything * share**2), known * everything * types * (1 - types))
@@ -100,13 +102,13 @@ class Selectivity:
         return cls(squares[:, 0], overall, each)
 
 
-def _type_shares(panel: Panel, labels: Ints, seed: int) -> Floats:
-    """The share of visits that the people of each community's type make."""
+def _type_shares(panel: Panel, labels: Ints, seed: int) -> tuple[Floats, bool]:
+    """The share of visits that the people of each community's type make, and whether repeats are loyalty."""
     sample = panel.sample(TYPED_CELLS / (len(panel) * (labels.max() + 1)), stream(seed, "types"))
     labelled = np.flatnonzero(labels >= 0)
     sample, labels = sample.of_outlets(labelled), labels[labelled]
-    visits = Visits.counted(sample) if repeats_inform(sample, labels) else Visits.distinct(sample)
-    return Mixture.fit(visits, labels).visits
+    loyal = not repeats_inform(sample, labels)
+    return Mixture.fit(Visits.distinct(sample) if loyal else Visits.counted(sample), labels).visits, loyal
 
 
 def _root(squares: Floats) -> Estimate | None:

@@ -17,6 +17,7 @@ from mediadiet.inference.jackknife import interval, standard_error
 from mediadiet.settings.base import SIGNIFICANCE
 
 SMALLEST_CHANGE = 0.02  # In selectivity. A large log makes any slope significant.
+STEADY_ACTIVITY = 0.1  # A smaller relative change in outlets a person moves selectivity by less than that.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Trend:
     verdict: str = "untested"  # or "fragmenting", "converging", "no evidence"
     change: Estimate | None = None
     p: float | None = None
+    doubt: str | None = None  # why a significant change is not the verdict
 
     @classmethod
     def of(
@@ -36,7 +38,7 @@ class Trend:
 
         Without `camps`, no change in them is claimed.
         """
-        dates, users, measured = [], [], []
+        dates, users, measured, degrees, repeats = [], [], [], [], False
         for (date,), part in sorted(rows.partition_by("period", as_dict=True).items()):
             present, user = np.unique_inverse(part["user"].to_numpy())
             entries = (part["count"].to_numpy(), (user, part["outlet"].to_numpy()))
@@ -45,6 +47,8 @@ class Trend:
             enough = active.roaming >= MIN_TEST_USERS
             dates.append(date)
             users.append(len(active))
+            degrees += [active.degree.mean()] if enough else []
+            repeats |= bool(counts.data.max() > 1)
             measured.append(
                 Selectivity.cross_fitted(active, batch[present], found, found[0], seed) if enough else None
             )
@@ -54,8 +58,18 @@ class Trend:
         if len(squares) < 2:
             return cls(table)
         change, p = _change(table.drop_nulls(), np.array(squares))
-        if not camps or p >= SIGNIFICANCE or abs(change.estimate) < SMALLEST_CHANGE:
-            return cls(table, "no evidence", change, p)
+        # Without repeat visits, selectivity reads lower the more outlets a person has.
+        growth = np.polyfit(range(len(degrees)), np.log(degrees), 1)[0] * (len(degrees) - 1)
+        doubts = {
+            "the communities themselves lack evidence": not camps,
+            "that is too small to matter": abs(change.estimate) < SMALLEST_CHANGE,
+            "without repeat visits, the change in people's activity could give that by itself": (
+                not repeats and -np.sign(change.estimate) * growth > STEADY_ACTIVITY
+            ),
+        }
+        doubt = next((text for text, applies in doubts.items() if applies and p < SIGNIFICANCE), None)
+        if doubt or p >= SIGNIFICANCE:
+            return cls(table, "no evidence", change, p, doubt)
         return cls(table, "fragmenting" if change.estimate > 0 else "converging", change, p)
 
     @property

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from mediadiet.results import counted, p_text
-from mediadiet.settings.base import SIGNIFICANCE
 
 if TYPE_CHECKING:
     from mediadiet.communities.assessment import Assessment
@@ -18,6 +17,9 @@ if TYPE_CHECKING:
 
 NAMED = 3  # Communities, and bridging outlets, in a sentence. The tables have the rest.
 STABLE = 0.8  # An outlet that stays in this share of resamples is called stable.
+SHAKY = 0.5  # With a lower mean stability, most outlets change community from one resample to the next.
+SLIGHT = 0.05  # A share of the calendar's below this is within its own noise.
+UNEVEN = 0.2  # Survey weights that leave less than this share of the panel's size are worth a warning.
 
 
 def findings(found: Communities) -> list[str]:
@@ -53,6 +55,17 @@ def warnings(found: Communities) -> list[str]:
         notes.append(
             f"The test, selectivity and stability use a random sample of {assessment.users:,} users."
         )
+    if assessment and found.presents_camps and (mean := assessment.stability.mean()) < SHAKY:
+        notes.append(
+            "People's choices do follow camps, but the camps' boundaries are unreliable: an outlet keeps "
+            f"its community in only {mean:.0%} of resamples. Do not report their number or members as "
+            "settled."
+        )
+    if (efficiency := found.network.efficiency) < UNEVEN:
+        notes.append(
+            f"The survey weights are so uneven that they leave {efficiency:.1%} of the panel's information. "
+            "Consider trimming them."
+        )
     if found.known and (unlabelled := found.known.label.null_count()):
         notes.append(f"The scores leave out {counted(unlabelled, 'outlet')} with no {settings.label!r}.")
     if found.segregation and (ungrouped := found.segregation.ungrouped):
@@ -84,10 +97,14 @@ def _structure(found: Communities, assessment: Assessment) -> Iterator[str]:
             f"Selectivity is {found.selectivity}, where 0 means that people choose without regard to camp "
             f"and 1 that they never leave their own.{bound}"
         )
-    if calendar := found.summary["calendar"]:
+    calendar = found.summary["calendar"]
+    if calendar and calendar["share"] < SLIGHT:
+        yield f"When people were active explains little of this (about {calendar['share']:.0%})."
+    elif calendar:
         yield (
-            f"The calendar explains {calendar['share']:.0%} of these camps, since people who are active "
-            f"at the same time meet the same offer. Without it selectivity would be {calendar['beyond']:.2f}."
+            f"The calendar explains about {calendar['share']:.0%} of these camps, since people who are "
+            "active at the same time meet the same offer. Without it selectivity would be "
+            f"{calendar['beyond']:.2f}."
         )
     yield (
         f"{(assessment.stability >= STABLE).mean():.0%} of outlets stay with their community in at least "
@@ -97,7 +114,7 @@ def _structure(found: Communities, assessment: Assessment) -> Iterator[str]:
 
 def _no_evidence(assessment: Assessment) -> str:
     evidence = assessment.evidence
-    if evidence.nulls["activity"].p >= SIGNIFICANCE:
+    if (evidence.calendar_share or 0) < SLIGHT:
         return (
             "There is no evidence of camps: people who had no part in finding the communities keep within "
             f"them no more than chance explains ({p_text(evidence.p)})."
@@ -137,12 +154,12 @@ def _known(found: Communities) -> Iterator[str]:
 
 
 def _segregation(segregation: Segregation) -> str:
-    first, second = segregation.users
+    first, second = (f"{name!r} ({counted(size, 'user')})" for name, size in segregation.users.items())
     figures = {name: _figure(value.summary) for name, value in segregation.indices.items()}
     return (
-        f"The isolation index of {first!r} and {second!r} is {figures['isolation_leave_out']} in its "
+        f"The isolation index of {first} and {second} is {figures['isolation_leave_out']} in its "
         "leave-out form, where 0 means that they visit the same outlets and 1 that they never meet. "
-        f"Dissimilarity is {figures['dissimilarity']}."
+        f"Dissimilarity is {figures['dissimilarity']}; chance alone raises that, most in small groups."
     )
 
 
@@ -161,5 +178,6 @@ def _trend(trend: Trend, every: str) -> str:
         "converging": "The audience is converging, not fragmenting",
         "no evidence": "There is no evidence that the audience is fragmenting",
     }[trend.verdict]
+    doubt = f", but {trend.doubt}" if trend.doubt else ""
     span = counted(trend.summary["periods"], every)
-    return f"{answer}: over {span} selectivity changes by {trend.change:+z.2f}, {p_text(trend.p)}."
+    return f"{answer}: over {span} selectivity changes by {trend.change:+z.2f}, {p_text(trend.p)}{doubt}."

@@ -85,7 +85,7 @@ def _place_items(
         categories = CategorySpace.of(log.item_table.column(settings.category, log.items))
         return histories.among(categories.known, "a category", "Check the ids in --items."), categories
     values = _aligned(vectors, log)
-    mend = "Lower --min-items." if learned else "Check the ids in --vectors."
+    mend = "Lower --min-items." if learned else "Check the ids in --vectors; zeros do not count."
     measured = histories.among(np.asarray(values.any(axis=1)), "a vector", mend)
     with progress("Clustering items"):  # With learned vectors the verdict uses the folds' trees.
         return measured, VectorSpace.of(values, log.reach, settings, ward=not learned)

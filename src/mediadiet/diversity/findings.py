@@ -39,15 +39,24 @@ def describe_change(evidence: Evidence, tables: dict[str, pl.DataFrame], users: 
     """The verdict, its size, the paper's figures, and why they differ from it."""
     apd, cde = rows = tables["changes"].to_dicts()
     headline = HEADLINES[evidence.verdict].format(mixture=_mixture(apd, tables["scales"]))
+    if (checked := len(evidence.split.user)) < VERDICT_USERS:
+        headline = (
+            f"There is no evidence either way: a direction needs {VERDICT_USERS} users, and {checked} could "
+            "be checked."
+        )
     if evidence.near_cutoff:
         headline += f" {NEAR_CUTOFF}"
     sentences = [headline, *_convergence(evidence)]
     if apd["own_low"] is not None:
+        significant = any(_sign(row["own"], row["own_p"]) for row in rows)
+        unproven = " That does not pass the further checks." * (
+            significant and evidence.verdict == "no evidence"
+        )
         sentences.append(
-            f"From their first block of {evidence.settings.block_size} items to their last, users' own part "
-            f"of the change is {_estimate(apd, 'own'):+.3f} in the distance between items "
-            f"(APD{_effect(apd)}) and {_estimate(cde, 'own'):+.3f} in the spread over clusters "
-            f"(CDE{_effect(cde)})."
+            f"From their first block of {evidence.settings.block_size} items to their last, the part of the "
+            f"change that the offer leaves unexplained is {_estimate(apd, 'own'):+.3f} in the distance "
+            f"between items (APD{_effect(apd)}) and {_estimate(cde, 'own'):+.3f} in the spread over "
+            f"clusters (CDE{_effect(cde)}).{unproven}"
         )
     paper = " and ".join(
         f"{row['measure'].upper()} goes from {row['start']:.3f} to {row['end']:.3f} ({p_text(row['p'])})"
@@ -118,7 +127,8 @@ def _groups(groups: pl.DataFrame) -> list[str]:
     sentences = []
     for apd, cde in (rows.to_dicts() for rows in compared[:SHOWN_GROUPS]):
         sentences.append(
-            f'The own change of group "{apd["group"]}" minus that of "{apd["reference"]}" is '
+            f'The own change in CDE is {cde["own"]:+.3f} in group "{apd["group"]}" and '
+            f'{cde["own"] - cde["own_difference"]:+.3f} in "{apd["reference"]}". The difference is '
             f"{_estimate(apd, 'own_difference'):+.3f} in APD, {p_text(apd['own_p'])}, and "
             f"{_estimate(cde, 'own_difference'):+.3f} in CDE, {p_text(cde['own_p'])}."
         )

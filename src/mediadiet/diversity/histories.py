@@ -31,8 +31,8 @@ class Attrition:
             removed = longer.table["removed"].to_numpy()[1:]
             rule, mend, _ = longer.steps[removed.argmax()]
             raise TooLittleData(
-                f"Too few users to measure a change in diversity: {left} of {self.users:,}, and it takes "
-                f'{MIN_USERS}. The rule "{rule}" removed the most ({removed.max():,}). {mend}'
+                f"Too few users to measure a change in diversity: {left} of {self.users:,} are left. "
+                f'The rule "{rule}" removed the most ({removed.max():,}). {mend}'
             )
         return longer
 

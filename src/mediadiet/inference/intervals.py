@@ -35,4 +35,5 @@ class Estimate:
         spec = spec or ".2f"
         if self.low != self.high and f"{self.low:{spec}}" == f"{self.high:{spec}}":
             spec = re.sub(r"\.(\d)", lambda digits: f".{int(digits[1]) + 1}", spec)
+        spec = spec if "z" in spec else spec.replace(".", "z.")  # No negative zero.
         return f"{self.estimate:{spec}} ({CONFIDENCE:.0%} interval {self.low:{spec}} to {self.high:{spec}})"

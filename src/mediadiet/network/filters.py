@@ -38,7 +38,7 @@ class Filters:
                 network.overlap[a, b] * network.population > network.reach[a] * network.reach[b]
             )
             if network.panel_size:
-                p["phi"] = phi_p(correlation, network.panel_size * _efficiency(network))
+                p["phi"] = phi_p(correlation, network.panel_size * network.efficiency)
         if network.audience is not None:
             p["sdsm"] = sdsm_p(network.audience.counts, a, b)
         # The disparity filter looks at the edges there are; the others at every pair that could have one.
@@ -153,9 +153,3 @@ def _matched_tail(shared: Ints, sums: Floats, squares: Floats, cubes: Floats) ->
     needed = shared - (sums - trials * chance)
     p: Floats = betainc(needed, np.maximum(trials - needed + 1, 1), chance)
     return p
-
-
-def _efficiency(network: Network) -> float:
-    """Kish's effective share of the panel: unequal survey weights leave less to test with."""
-    weight = None if network.audience is None else network.audience.weight
-    return 1.0 if weight is None else float(weight.mean() ** 2 / np.square(weight).mean())

@@ -66,6 +66,12 @@ class Network(Result):
         return np.bincount(self.audience.counts.indices, minlength=len(self.outlets)) >= MIN_NAMED_REACH
 
     @property
+    def efficiency(self) -> float:
+        """Kish's effective share of the panel: unequal survey weights leave less to measure with."""
+        weight = None if self.audience is None else self.audience.weight
+        return 1.0 if weight is None else float(weight.mean() ** 2 / np.square(weight).mean())
+
+    @property
     def table(self) -> pl.DataFrame:
         """One row for each pair of outlets that share an audience."""
         a, b = np.nonzero(np.triu(self.edges))

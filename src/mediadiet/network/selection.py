@@ -16,9 +16,10 @@ def choose_outlets(items: pl.Series, reach: Ints, users: int, settings: NetworkS
     widest = np.argsort(-reach.astype(np.int64), kind="stable")[: settings.max_outlets]
     kept = np.sort(widest[reach[widest] >= least])
     if len(kept) < 2:
+        lower = ", group items with --outlet, or lower --min-reach" if len(items) > 1 else ""
         raise TooLittleData(
             f"A network needs two outlets with {counted(least, 'user')} or more each, and this log has "
-            f"{len(kept)}. Use a larger log, group items with --outlet, or lower --min-reach."
+            f"{len(kept)}. Use a larger log{lower}."
         )
     return items.gather(kept).rename("outlet")
 

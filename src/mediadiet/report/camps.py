@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from mediadiet.communities.result import Communities
+from mediadiet.communities.wording import SHAKY
 from mediadiet.report.laboratory import score_bars
 from mediadiet.report.network_charts import heat_map, large_map, small_map
 from mediadiet.report.page import Answer, Block, Card, Section, Table, headed
@@ -26,8 +27,11 @@ NULLS = {
 def camps_report(found: Communities) -> tuple[Answer, Section]:
     """The answer for the first screen, and the section behind it."""
     picture, tables, findings = Picture.of(found), found.tables, found.findings
+    settled = (found.summary["stability"] or 0) >= SHAKY
     headline = {
-        "structure": f"Yes, into {counted(len(found.communities), 'camp')}",
+        "structure": f"Yes, into {counted(len(found.communities), 'camp')}"
+        if settled
+        else "Yes, but into blurred camps",
         "no evidence": "No evidence of camps",
         "untested": f"Untested: {counted(len(found.communities), 'community', 'communities')}",
     }[found.verdict]
@@ -62,6 +66,8 @@ def _in_brief(found: Communities) -> str:
     )
     if (calendar := summary["calendar"]) and calendar["share"] >= NOTABLE_CALENDAR:
         text += f" Allowing for when people were active, it is {calendar['beyond']:.0%}."
+    if summary["stability"] < SHAKY:
+        text += " Their boundaries are unreliable, though."
     if summary["turnover"]:
         text += (
             f" The calendar explains {summary['turnover']:.0%} of the raw pattern and was taken out first."
@@ -107,8 +113,9 @@ def _group_charts(kind: str, names: pl.DataFrame, groups: pl.DataFrame, flow: pl
 
     targets = names.select(target="id", column="turn", to=pl.col("id").cast(str))
     cells = flow.join(names, left_on="source", right_on="id").join(targets, "target").sort("turn", "column")
-    grid = _grid(cells.select(row="name", column="to", value="share"), "Share", ".0%")
+    grid = _grid(cells.select(row="name", column="to", value="share"), "Share of the row's overlap", ".0%")
     meaning = f"Of all the overlap of a row's outlets, the share that is with each {noun}."
+    meaning += f" The {GROUPS} largest are shown." * (len(groups) > GROUPS)
     return [
         *charts[: len(rows)],
         Chart(f"flow-by-{kind}", f"Flow from each {noun} to the others", meaning, grid),
@@ -119,7 +126,7 @@ def _grid(cells: pl.DataFrame, title: str, form: str) -> Spec:
     """`value` from 0 to 1 for each `row` and `column`."""
     upright = cells["column"].str.len_chars().gt(3).any()
     place = {
-        "x": category("column", axis={"labelAngle": -90 if upright else 0, "labelOverlap": True}),
+        "x": category("column", title, axis={"labelAngle": -90 if upright else 0, "labelOverlap": True}),
         "y": category("row"),
     }
     tips = [category("row", "Row"), category("column", "Column"), number("value", title, format=form)]

@@ -98,7 +98,14 @@ def _labels() -> list[Spec]:
         {"window": [{"op": "row_number", "as": "turn"}]},
         {"filter": f"datum.turn <= {FIRST_HITS} || {has_room}"},
     ]
-    font = {"clip": True, "fontSize": 11.5, "fontWeight": 600, "dx": {"expr": "datum.shift"}, "aria": False}
+    font = {
+        "clip": True,
+        "fontSize": 11.5,
+        "fontWeight": 600,
+        "dx": {"expr": "datum.shift"},
+        "dy": -9,
+        "aria": False,
+    }
     outline = {"stroke": "white", "strokeWidth": 3, "strokeJoin": "round", "opacity": 0.85}
     return [
         {"transform": chosen, **mark("text", font | look, text=category("short"), **_XY)}

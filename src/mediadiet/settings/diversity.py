@@ -63,7 +63,8 @@ class DiversitySettings(RunSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.first_active_day()
-        self.cohort_days()
+        if any(first > last for first, last in self.cohort_days()):
+            raise InputError("A range in --cohort ends before it starts. Give the earlier date first.")
 
     @classmethod
     def pick(cls, options: Mapping[str, Any]) -> Self:
