@@ -17,8 +17,8 @@ EXAMPLE_LENGTH = 120
 
 # Rows that hold no view. Dropping them loses nothing.
 EMPTY, TOTALS, HEADER, NO_VISITS = "empty row", "totals row", "repeated header", "no visits"
-UNLISTED = "not listed"
-HARMLESS = (EMPTY, TOTALS, HEADER, NO_VISITS, UNLISTED)
+UNLISTED, FOOTNOTE = "not listed", "footnote"
+HARMLESS = (EMPTY, TOTALS, HEADER, NO_VISITS, UNLISTED, FOOTNOTE)
 
 # Broken rows.
 RAGGED, QUOTE, BINARY, JSON = (
@@ -39,6 +39,7 @@ MENDS = {
     "unreadable time": "Give the pattern with --time-format, or give --time none.",
     "unreadable duration": "Write durations as numbers or h:mm:ss, or give --duration none.",
     "unreadable count": "Write counts as whole numbers, or give --count none.",
+    "unreadable answer": "Write answers as whole numbers or yes and no, and leave refusals blank.",
 }
 
 

@@ -8,6 +8,7 @@ from mediadiet.errors import InputError
 
 # What programs write for a missing number or time. As ids, these are names like any other.
 MISSING = ["", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n", "-", ".", "?"]
+PLACEHOLDERS = [*MISSING, "(not set)", "(none)", "(null)", "undefined", "unknown", "anonymous", "guest"]
 EXACT_FLOATS: dict[object, int] = {pl.Float32: 2**24, pl.Float64: 2**53}  # Larger whole numbers are rounded.
 
 

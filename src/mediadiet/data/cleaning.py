@@ -79,6 +79,14 @@ class Plan:
         )
 
     @property
+    def hours_first(self) -> bool:
+        """Whether a duration such as 01:30 is hours and minutes."""
+        name = names.name_key(self.roles.columns.get("duration", ""))
+        if name.endswith(("hmm", "mss")) and not self.settings.duration_unit:
+            return name.endswith("hmm")
+        return self.duration_unit == "hours" or self.settings.duration_unit == "minutes"
+
+    @property
     def notes(self) -> list[str]:
         """Warnings about what had to be assumed."""
         if self.times.numbers != SECONDS or self.settings.time_format:
@@ -104,15 +112,17 @@ class Plan:
                 if self.roles.urls:
                     values["host"] = hosts_of(as_text(values["item"]))
                 rows = pl.DataFrame({role: values[role] for role in self.columns})
-                rows = _without_faults(rows, batch, _faults(cells, values), table.place, reading.account)
+                faults = _faults(cells, values, wide=self.settings.wide)
+                rows = _without_faults(rows, batch, faults, table.place, reading.account)
                 reading.kept += len(rows)
                 yield rows
 
     def _values(self, role: str, cells: dict[str, pl.Series], column: NumberColumn) -> pl.Series:
         if role == "time":
-            return parse_times(_time_cells(cells), self.times)
+            return parse_times(_time_cells(cells, self.times), self.times)
         if role == "duration":
-            return column.parse_durations(cells[role], SECONDS_IN[self.duration_unit]).cast(pl.Float32)
+            unit = SECONDS_IN[self.duration_unit]
+            return column.parse_durations(cells[role], unit, hours_first=self.hours_first).cast(pl.Float32)
         if role == "count":
             numbers = column.parse(cells[role])
             counts = numbers.cast(pl.Int32, strict=False)
@@ -138,7 +148,9 @@ def _without_faults(
     return rows if sound is None else rows.filter(sound)
 
 
-def _faults(cells: dict[str, pl.Series], values: dict[str, pl.Series]) -> Iterator[tuple[str, pl.Series]]:
+def _faults(
+    cells: dict[str, pl.Series], values: dict[str, pl.Series], *, wide: bool
+) -> Iterator[tuple[str, pl.Series]]:
     """Each reason to drop a row, with the rows that it applies to. A row is counted under the first."""
     for role in ("user", "item"):
         yield f"no {role}", blank(values[role])
@@ -148,7 +160,7 @@ def _faults(cells: dict[str, pl.Series], values: dict[str, pl.Series]) -> Iterat
     if "duration" in values and values["duration"].has_nulls():  # A view of unknown length is still a view.
         yield "unreadable duration", values["duration"].is_null() & ~missing(cells["duration"])
     if "count" in values:
-        yield "unreadable count", values["count"].is_null()
+        yield "unreadable answer" if wide else "unreadable count", values["count"].is_null()
         yield NO_VISITS, values["count"].eq_missing(0)
 
 
@@ -160,7 +172,7 @@ def carry_out(source: Source, settings: ReadingSettings, run: RunSettings, read:
     except Undecided:
         votes = run_tasks(_time_census, source.parts, run, label="Studying the times", shared=(plan,))
     place = f"column {plan.roles.columns['time']!r} of {source.name}"
-    mend = "Give --time-format day-first or --time-format month-first."
+    mend = "Give --time-format day-first or --time-format month-first, or a pattern such as %y/%m/%d."
     return read(replace(plan, times=plan.times.settled(sum(votes, Counter()), place, mend)))
 
 
@@ -169,16 +181,17 @@ def _time_census(plan: Plan, part: Part) -> Counter[str]:
     for table in _tables(part, plan.settings, Reading(), plan.roles):
         positions = plan.roles.positions_in(table)
         for batch in table.batches(list(positions.values()), Account()):
-            votes += census(_time_cells({role: batch[str(at)] for role, at in positions.items()}))
+            votes += census(_time_cells({role: batch[str(at)] for role, at in positions.items()}, plan.times))
     return votes
 
 
-def _time_cells(cells: dict[str, pl.Series]) -> pl.Series:
+def _time_cells(cells: dict[str, pl.Series], style: TimeStyle) -> pl.Series:
     if "clock" not in cells:
         return cells["time"]
     # A spreadsheet gives a date its midnight, and a time of day its first date.
     date = as_text(cells["time"]).str.strip_chars().str.replace(r" 00:00:00(\.0+)?$", "")
-    return date + " " + as_text(cells["clock"]).str.strip_chars().str.replace(r"^1899-12-3\d ", "")
+    clock = as_text(cells["clock"]).str.strip_chars().str.replace(r"^1899-12-3\d ", "")
+    return date + " " + (clock if style.pattern else clock.str.replace(r"^(\d\d?)$", "${1}:00"))
 
 
 def _tables(
@@ -186,13 +199,32 @@ def _tables(
 ) -> Iterator[Table]:
     tables = part.open(expected_of(settings, roles))
     if len(tables) > 1:
-        reading.notes.append(f"{len(tables)} sheets of {base_name(part.name)} share a header. All were read.")
+        tables = _log_sheets(tables, settings, roles, reading.notes)
     for table in tables:
         reading.formats[table.name] = table.format
         if settings.wide:
-            table, notes = lengthen(table, settings.user)
+            table, notes = lengthen(table, settings)
             reading.notes += notes
         yield table
+
+
+def _log_sheets(
+    sheets: list[Table], settings: ReadingSettings, roles: Roles | None, notes: list[str]
+) -> list[Table]:
+    """The sheet that fits best, which comes first, and those that have the same roles."""
+    best, *others = sheets
+    if settings.wide:
+        read = [best, *(sheet for sheet in others if sheet.continues(best))]
+    else:
+        roles = roles or find_roles(best, settings)
+        read = [best, *(sheet for sheet in others if not sheet.hidden and roles.are_in(sheet))]
+    if len(read) > 1:
+        notes.append(f"Read as one log: {'; '.join(base_name(sheet.name) for sheet in read)}.")
+    for sheet in sheets:
+        if sheet not in read:
+            cause = "it is hidden" if sheet.hidden else "it lacks some of the log's columns"
+            notes.append(f"{base_name(sheet.name)} was not read: {cause}.")
+    return read
 
 
 def _long_settings(settings: ReadingSettings) -> ReadingSettings:

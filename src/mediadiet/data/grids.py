@@ -38,8 +38,10 @@ def number_grid(table: Table, rows: pl.DataFrame, positions: Sequence[int]) -> F
     unread = unread.filter(~missing(cells.gather(unread)))
     if len(unread):
         column, row = divmod(unread[0], len(rows))
+        percent = "%" in str(cells[unread[0]])
+        mend = "Percentages must be turned into counts of people." if percent else "Correct it."
         raise InputError(
             f"{table.place} {rows['line'][row]:,} has {cells[unread[0]]!r} in column "
-            f"{table.header[positions[column]]!r}, which is not a finite number. Correct it."
+            f"{table.header[positions[column]]!r}, which is not a finite number. {mend}"
         )
     return numbers.to_numpy().reshape(len(columns), len(rows)).T

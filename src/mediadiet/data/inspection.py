@@ -13,7 +13,7 @@ from mediadiet.data.log import Log
 from mediadiet.data.reader import check_reading, nothing_listed, read_source
 from mediadiet.data.receipt import Receipt
 from mediadiet.data.sources import find_source
-from mediadiet.data.times import COMPACT, SECONDS, SPREADSHEET
+from mediadiet.data.times import COMPACT, HOURLY, SECONDS, SPREADSHEET
 from mediadiet.errors import InputError
 from mediadiet.results import Result
 from mediadiet.settings.base import accepts
@@ -21,7 +21,12 @@ from mediadiet.settings.reading import ReadingSettings
 
 FIRST_ROWS = 5
 SHOWN_IDS = 5
-_NUMBERS = {SECONDS: "seconds from any start", SPREADSHEET: "spreadsheet dates", COMPACT: "dates as yyyymmdd"}
+_NUMBERS = {
+    SECONDS: "seconds from any start",
+    SPREADSHEET: "spreadsheet dates",
+    COMPACT: "dates as yyyymmdd",
+    HOURLY: "hours as yyyymmddhh",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

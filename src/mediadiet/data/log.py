@@ -11,6 +11,7 @@ import polars as pl
 
 from mediadiet.arrays import Bools, Floats, Hashes, Ints, Sparse
 from mediadiet.data.account import base_name, loss_notes
+from mediadiet.data.cells import PLACEHOLDERS
 from mediadiet.data.ordering import count_pairs, sort_rows
 from mediadiet.data.receipt import Receipt
 from mediadiet.execution import child_seed
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from mediadiet.data.side_table import SideTable
 
 MICROSECONDS_A_DAY = 86_400_000_000
+PLACEHOLDER_SHARE = 0.02  # Of the rows: enough for one false user to tie unrelated items together.
 _ROW_FIELDS = ("user", "item", "time", "duration", "gap", "count", "outlet", "host")
 _ID_FIELDS = {"user": "users", "item": "items", "outlet": "outlets", "host": "hosts"}
 
@@ -201,12 +203,23 @@ class Log(Result):
     @property
     def warnings(self) -> list[str]:
         tables = [table for table in (self.item_table, self.outlet_table, self.user_table) if table]
-        notes = [*self.origin.notes, *loss_notes("the log", self.dropped)]
+        notes = [*self.origin.notes, *loss_notes("the log", self.dropped), *self._placeholders()]
         notes += [note for table in tables for note in table.notes]
         notes += [sentence for sentence, _ in self.mismatches()]
         if self.outlet is not None and (lost := int((self.outlet < 0).sum())):
             notes.append(f"The network leaves out {counted(lost, 'row')} without an outlet.")
         return list(dict.fromkeys(notes))
+
+    def _placeholders(self) -> list[str]:
+        """A warning for each user id such as `NULL` that holds many rows."""
+        codes = self.users.str.to_lowercase().is_in(PLACEHOLDERS).arg_true()
+        rows = {self.users[code]: int(np.count_nonzero(self.user == code)) for code in codes}
+        return [
+            f"The user id {name!r} holds {count / len(self):.0%} of the rows and counts as one person. "
+            "If it stands for unknown users, remove those rows."
+            for name, count in rows.items()
+            if count > max(1, PLACEHOLDER_SHARE * len(self))
+        ]
 
     def _rows(self, rows: Bools | Ints) -> dict[str, Any]:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # Several times as fast as a mask.

@@ -37,7 +37,7 @@ _UNIT_WORDS = {
     "minutes": "minutes minute mins min",
     "hours": "hours hour hrs h",
 }
-_UNITS = " ".join(_UNIT_WORDS.values()).split()
+_UNITS = [*" ".join(_UNIT_WORDS.values()).split(), "hh:mm", "h:mm", "hh:mm:ss", "h:mm:ss", "mm:ss"]
 _SPELLED_UNITS = ("ms", "seconds", "secs", "minutes", "mins", "hours")
 
 HOSTS = "domain host hostname site website"
@@ -84,6 +84,7 @@ COUNT = _ranking(
 )
 ROLES = {"user": USER, "item": ITEM, "time": TIME, "duration": DURATION, "count": COUNT}
 
+HOUR = _ranking("hour hour_of_day hr")
 ID = _ranking("id")
 TITLE = _ranking("title", "name headline " + _each(_CONTENT + " item", "_title", "_name"))
 REACH = _ranking("reach", "audience unique_visitors uniques visitors uv total_audience users people")

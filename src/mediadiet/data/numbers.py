@@ -41,14 +41,16 @@ class NumberColumn:
             numbers = self._parse_text(_simplified(cells))
         return numbers.set(~numbers.is_finite().fill_null(True), None)
 
-    def parse_durations(self, cells: pl.Series, unit: float) -> pl.Series:
-        """Seconds from numbers of `unit` seconds, or from `h:mm:ss` and `m:ss`; null where unreadable."""
+    def parse_durations(self, cells: pl.Series, unit: float, *, hours_first: bool = False) -> pl.Series:
+        """Seconds from numbers of `unit` seconds, `h:mm:ss`, and `m:ss` or `h:mm`; null if unreadable."""
         if cells.dtype in (pl.Duration, pl.Time):
             seconds = cells.cast(pl.Duration("us")).dt.total_microseconds() / 1e6
         else:
             seconds = self.parse(cells) * unit
         if seconds.null_count() > cells.null_count():
-            seconds = seconds.fill_null(_clock_seconds(as_text(cells).str.strip_chars()))
+            text = as_text(cells).str.strip_chars()
+            text = text.str.replace(r"^(\d+:\d\d)$", "${1}:00") if hours_first else text
+            seconds = seconds.fill_null(_clock_seconds(text))
         return seconds.set(~seconds.is_between(0, MAX_SECONDS).fill_null(True), None)
 
     def _parse_text(self, text: pl.Series) -> pl.Series:

@@ -1,7 +1,10 @@
 """What a user points at (paths, folders, frames) becomes tables."""
 
+import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,7 +43,7 @@ class Part:
     content: Any  # an absolute path, or a frame
 
     def open(self, expected: Expected) -> list[Table]:
-        """Its tables: one, several if a workbook's sheets continue each other, or none if it is empty."""
+        """Its tables: one, several sheets of a workbook, or none if it is empty."""
         if not isinstance(self.content, Path):
             table = open_frame(self.content, self.name)
             return [table] if table.header else []
@@ -124,8 +127,25 @@ def find_source(source: Any, what: str) -> Source:
             if path in parts:
                 notes.append(f"{base_name(name)} was given twice and is read once.")
             parts.setdefault(path, Part(name, path))
+    notes += _copies(list(parts.values()))
     name = given[0] if len(given) == len(entries) == 1 else what
     return Source(name, tuple(given), list(parts.values()), tuple(notes))
+
+
+def _copies(parts: list[Part]) -> list[str]:
+    """A warning for each set of files with the same bytes. Only files of one size need to be read."""
+    by_size, by_bytes = defaultdict(list), defaultdict(list)
+    for part in parts:
+        if isinstance(part.content, Path) and (size := part.content.stat().st_size):
+            by_size[size].append(part)
+    for part in (part for alike in by_size.values() if len(alike) > 1 for part in alike):
+        with suppress(OSError), part.content.open("rb") as file:  # `Part.open` reports it.
+            by_bytes[hashlib.file_digest(file, "sha256").digest()].append(base_name(part.name))
+    return [
+        f"{' and '.join(same)} are identical, and each was read. Remove any that is a copy."
+        for same in by_bytes.values()
+        if len(same) > 1
+    ]
 
 
 def _files(given: str, notes: list[str]) -> list[tuple[str, Path]]:

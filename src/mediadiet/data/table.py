@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from mediadiet.data.account import EMPTY, HEADER, TOTALS, Account
+from mediadiet.data.account import EMPTY, FOOTNOTE, HEADER, TOTALS, Account
 from mediadiet.data.cells import as_text, blank, missing
 from mediadiet.data.names import name_key
 from mediadiet.errors import InputError
@@ -17,6 +17,7 @@ BATCH_ROWS = 250_000
 SHOWN_COLUMNS = 30
 SHOWN_LENGTH = 40
 TOTAL_LABELS = {"total", "totals", "grandtotal", "sum", "summe", "gesamt", "totaal", "totale", "合計"}
+FOOTER_ROWS = 10  # Totals, and the notes below them, are looked for this near the end.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +36,20 @@ class Table:
     place: str = ""  # such as `views.csv, line`
     separator: str = ","  # hints at the decimal mark
     rows: int = 0  # an estimate
+    hidden: bool = False  # a sheet that its workbook does not show
 
     def __post_init__(self) -> None:
         check_width(self.name, len(self.header))
         object.__setattr__(self, "place", self.place or f"{self.name}, row")
+
+    @property
+    def keys(self) -> set[str]:
+        """The names of the columns, without case and spacing."""
+        return set(map(name_key, self.header))
+
+    def continues(self, other: "Table") -> bool:
+        """Whether this is a visible sheet with the same header as another."""
+        return self.named and not self.hidden and self.keys == other.keys
 
     def batches(self, positions: Sequence[int], account: Account) -> Iterator[pl.DataFrame]:
         """The rows that hold data; the others go to `account`."""
@@ -49,10 +60,7 @@ class Table:
                 if last is not None:
                     yield last
                 last = rows
-        if last is not None and _ends_with_total(last.drop("line")):
-            account.drop(TOTALS, self.place, last.tail(1))
-            last = last.head(-1)
-        if last is not None and len(last):
+        if last is not None and len(last := self._without_footer(last, account)):
             yield last
 
     def cells(self, position: int) -> Iterator[pl.Series]:
@@ -91,6 +99,20 @@ class Table:
             name = f" {self.header[position][:SHOWN_LENGTH]!r}" if self.named else ""
             parts.append(f"{position + 1}{name} ({', '.join(values) or 'empty'})")
         return printable("; ".join(parts)) + ("; ..." if len(positions) > SHOWN_COLUMNS else "")
+
+    def _without_footer(self, rows: pl.DataFrame, account: Account) -> pl.DataFrame:
+        """Drop closing totals, and notes such as `Source: ...` below them."""
+        cells, end, reasons = rows.drop("line"), len(rows), {}
+        for at in reversed(range(len(rows))[-FOOTER_ROWS:]):
+            if _is_total(cells, at):
+                reasons[at], end = TOTALS, at
+            elif _is_note(cells, at):
+                reasons[at] = FOOTNOTE
+            else:
+                break
+        for at in range(end, len(rows)):
+            account.drop(reasons[at], self.place, rows.slice(at, 1))
+        return rows.head(end)
 
     def _without_filler(self, rows: pl.DataFrame, account: Account) -> pl.DataFrame:
         """Drop empty rows, and the headers that joining files leaves behind."""
@@ -146,14 +168,23 @@ def text_frame(rows: Sequence[Sequence[str | None]], width: int) -> pl.DataFrame
     return pl.DataFrame(padded, schema={str(position): pl.String for position in range(width)}, orient="row")
 
 
-def _ends_with_total(rows: pl.DataFrame) -> bool:
-    """Whether the last row is a label such as `Total`, which no row before it has, and then only numbers."""
-    cells = zip(rows.columns, rows.row(-1), strict=True)
-    (column, label), *rest = [
-        (name, str(cell)) for name, cell in cells if cell is not None and str(cell).strip()
-    ]
+def _filled_cells(rows: pl.DataFrame, at: int) -> list[tuple[str, str]]:
+    cells = zip(rows.columns, rows.row(at), strict=True)
+    return [(name, str(cell)) for name, cell in cells if cell is not None and str(cell).strip()]
+
+
+def _is_total(rows: pl.DataFrame, at: int) -> bool:
+    """Whether a row is a label such as `Total`, which no other row has, then only numbers and such labels."""
+    (column, label), *rest = _filled_cells(rows, at)
+    labels = {*TOTAL_LABELS, "all"}
     return (
         name_key(label) in TOTAL_LABELS
-        and all(set(cell) <= set("0123456789.,+-eE%' ") for _, cell in rest)
+        and all(set(cell) <= set("0123456789.,+-eE%' ") or name_key(cell) in labels for _, cell in rest)
         and (as_text(rows[column]) == label).sum() == 1
     )
+
+
+def _is_note(rows: pl.DataFrame, at: int) -> bool:
+    """Whether a row is a phrase and otherwise empty."""
+    (_, text), *rest = _filled_cells(rows, at)
+    return rows.width > 1 and not rest and not {" ", ":"}.isdisjoint(text.strip())

@@ -12,6 +12,7 @@ from mediadiet.errors import InputError
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
 SECONDS, SPREADSHEET, COMPACT, UNIX = "seconds", "spreadsheet", "yyyymmdd", "unix"
+HOURLY = "yyyymmddhh"
 
 YEARS = (1900, 2100)  # Others are placeholders, or damage.
 UNIX_RANGE = (10**8, 4_133_980_800)  # 1973 to 2100 in seconds. The same in finer units overlaps no other.
@@ -19,8 +20,11 @@ SHEET_DAYS = (20_000, 73_416)  # 1954 to 2100 as a spreadsheet counts.
 SHEET_DAYS_TO_1970 = 25_569
 MOSTLY = 0.9  # The share of a column's numbers that makes them all dates.
 QUICK_SPELLINGS = 2  # Many programs leave out a fraction of zero, and so write two.
+BROADCAST_HOURS = (24, 30)  # A broadcast day runs on into the next morning.
 LONGEST_CLOCK_CHANGE = pl.duration(hours=3)
 
+_HOURLY_RANGE = (YEARS[0] * 10**6, (YEARS[1] + 1) * 10**6)  # As Unix seconds, these are 2030 to 2036.
+_SHORT_DATE = r"^(\d\d[-/.]\d\d?[-/.]\d\d)(?:\D|$)"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _ISO = ("%Y-%m-%d", *(f"%Y-%m-%d{t}%H:%M{rest}" for rest in (":%S", "", ":%S%.f", ":%S%.f%#z") for t in "T "))
 _DATES = {DAY_FIRST: ("%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y"), MONTH_FIRST: ("%m/%d/%Y",)}
@@ -51,7 +55,7 @@ class TimeStyle:
     timezone: str = "UTC"
     pattern: str | None = None
     order: str | None = None  # of day and month in 01/02/2020
-    numbers: str | None = None  # what numbers mean: UNIX, SECONDS, SPREADSHEET or COMPACT
+    numbers: str | None = None  # what numbers mean: UNIX, SECONDS, SPREADSHEET, COMPACT or HOURLY
 
     @classmethod
     def given(cls, time_format: str | None, timezone: str) -> "TimeStyle":
@@ -64,7 +68,8 @@ class TimeStyle:
             ) from None
         if time_format is not None and "%Z" in time_format:
             raise InputError(
-                "--time-format cannot use %Z. Spell out the zone's letters, and give --timezone."
+                "--time-format cannot use %Z. Spell out the zone's letters, and give --timezone. "
+                "For 2020-01-31 14:30 CET: --time-format '%Y-%m-%d %H:%M CET' --timezone Europe/Berlin."
             )
         if time_format is None or "%" in time_format:
             return cls(timezone, pattern=time_format)
@@ -80,6 +85,7 @@ class TimeStyle:
     def settled(self, votes: Counter[str], place: str, mend: str) -> "TimeStyle":
         """This style with its open questions answered by the `census` of the whole column."""
         dates = [kind for kind in (COMPACT, SPREADSHEET) if votes[kind] > MOSTLY * votes[SECONDS]]
+        dates += [HOURLY] if votes[HOURLY] > MOSTLY * votes[UNIX] else []
         small = SECONDS if votes[SECONDS] * 2 > votes["times"] else UNIX
         numbers = self.numbers or (dates[0] if dates else small)
         if self.order is None and votes[DAY_FIRST] and votes[MONTH_FIRST]:
@@ -91,13 +97,28 @@ class TimeStyle:
             raise InputError(
                 f"In {place}, no date tells whether 01/02/2020 means 1 February or January 2. {mend}"
             )
-        return replace(
-            self, numbers=numbers, order=self.order or (MONTH_FIRST if votes[MONTH_FIRST] else DAY_FIRST)
-        )
+        order = self.order or (MONTH_FIRST if votes[MONTH_FIRST] else DAY_FIRST)
+        short = pl.Series(sorted(votes), dtype=pl.String).str.extract(_SHORT_DATE).drop_nulls()
+        if self.order is None and _year_may_lead(short, order):
+            raise InputError(f"In {place}, dates such as {short[0]} may have the year first or last. {mend}")
+        return replace(self, numbers=numbers, order=order)
+
+
+def _year_may_lead(dates: pl.Series, order: str) -> bool:
+    """Whether as many of these distinct dates exist with the year first, and lie as close together."""
+    dates = dates.str.replace_all("[-.]", "/")
+    first, last = (
+        dates.str.to_date(pattern, strict=False).drop_nulls().to_physical().to_numpy()
+        for pattern in ("%y/%m/%d", "%d/%m/%y" if order == DAY_FIRST else "%m/%d/%y")
+    )
+    return len(first) >= len(last) > 1 and bool(first.max() - first.min() <= last.max() - last.min())
 
 
 def census(cells: pl.Series) -> Counter[str]:
-    """What these cells say about the order of day and month, and about the meaning of small numbers."""
+    """What these cells say about the order of day and month, and about the meaning of numbers.
+
+    Each date with a two-digit year is a key too.
+    """
     text = _simplified(as_text(cells))
     numbers = _numbers(text)
     small = numbers.filter(numbers < UNIX_RANGE[0])
@@ -112,8 +133,11 @@ def census(cells: pl.Series) -> Counter[str]:
         SECONDS: small != 0,  # Zero is the usual placeholder.
         SPREADSHEET: small.is_between(*SHEET_DAYS),
         COMPACT: _compact(small, "%Y%m%d", "UTC").is_not_null(),
+        UNIX: numbers >= UNIX_RANGE[0],
+        HOURLY: _compact(numbers, "%Y%m%d%H", "UTC").is_not_null(),
     }
-    return Counter({kind: int(test.sum()) for kind, test in tests.items()})
+    short = dates.str.extract(_SHORT_DATE).drop_nulls().unique().to_list()
+    return Counter({kind: int(test.sum()) for kind, test in tests.items()}) + Counter(short)
 
 
 def parse_times(cells: pl.Series, style: TimeStyle) -> pl.Series:
@@ -162,6 +186,8 @@ def _instants(moments: pl.Series, timezone: str) -> pl.Series:
 
 
 def _by_pattern(text: pl.Series, pattern: str, timezone: str) -> pl.Series:
+    if "%H" in pattern and "%M" not in pattern:  # Polars takes no hour without its minutes.
+        return _by_pattern(text + " 00", pattern + " %M", timezone)
     try:
         moments = text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
     except pl.exceptions.PolarsError as error:
@@ -190,6 +216,10 @@ def _from_numbers(numbers: pl.Series, style: TimeStyle) -> pl.Series:
         return _unread(numbers)
     if style.numbers == SECONDS:
         return _scaled(numbers, 0, 1)
+    if style.numbers == HOURLY:
+        return _compact(numbers, "%Y%m%d%H", style.timezone)
+    if style.numbers is None and numbers.is_between(*_HOURLY_RANGE).any():
+        raise Undecided
     times = _scaled(numbers, UNIX_RANGE[0], 1)
     # 201706261230 would be a moment of 1976 in milliseconds, so dates without separators come first.
     times = _filled(times, numbers, lambda rest: _compact(rest, "%Y%m%d%H%M", style.timezone))
@@ -260,21 +290,24 @@ def _from_spelling(text: pl.Series, spelling: str, style: TimeStyle) -> pl.Serie
     month = pl.col("m").replace({name: str(index + 1) for index, name in enumerate(_MONTHS)})
     afternoon = half.str.starts_with("p").cast(pl.Int64) * 12
     hour = pl.when(half.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + afternoon)
+    next_day = hour.is_between(*BROADCAST_HOURS).cast(pl.Int64)
     fields = (
         year + century,
         month,
         pl.col("d"),
-        hour,
+        hour - 24 * next_day,
         number("min"),
         number("s"),
         pl.col("f").fill_null("0"),
     )
     has_minutes = pl.col("h").is_null() | pl.col("min").is_not_null() | half.is_not_null()
     minutes_east = (number("zh") * 60 + number("zm")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    iso, zoned, east = parts.select(
+    iso, zoned, east, later = parts.select(
         iso=pl.when(has_minutes).then(pl.format("{}-{}-{} {}:{}:{}.{}", *fields)),
         zoned=pl.col("utc").is_not_null() | pl.col("sign").is_not_null(),
         east=minutes_east * 60 * 10**6,
+        later=pl.duration(days=next_day),
     )
     moments = iso.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False, cache=False)
+    moments += later
     return (_instants(moments, "UTC") - east).zip_with(zoned, _instants(moments, style.timezone))

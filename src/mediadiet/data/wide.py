@@ -13,6 +13,7 @@ from mediadiet.data.roles import given_column, named_column
 from mediadiet.data.table import SAMPLE_ROWS, SHOWN_COLUMNS, Table
 from mediadiet.errors import InputError
 from mediadiet.results import printable
+from mediadiet.settings.reading import ReadingSettings
 
 ANSWERS = dict.fromkeys(("yes", "y", "true", "x", "checked", "selected"), "1")
 ANSWERS |= dict.fromkeys(("no", "n", "false", "unchecked", "not selected"), "0")
@@ -22,15 +23,17 @@ TRAITS = (
     "id total sum timestamp date duration"
 )
 TRAITS_OR_OUTLETS = "time age"  # A magazine and a newspaper, where the answers are only yes and no.
+MISSING_CODES = [9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999]  # for "refused" and the like
+MANY_ANSWERS = 20  # So many counts would hardly all be 1 or 2.
 
 
-def lengthen(table: Table, user: str | int | None) -> tuple[Table, list[str]]:
+def lengthen(table: Table, settings: ReadingSettings) -> tuple[Table, list[str]]:
     """The table with the columns user, item and count, and a note on the columns that are no outlets."""
     if not table.named:
         raise InputError(f"{table.name} has no header. With --wide, its first row must name the outlets.")
     dropped = Account()
     rows = table.whole(dropped)
-    at = _user_column(table, rows, user)
+    at = _user_column(table, rows, settings.user)
     # A column without a name holds the row numbers that R and pandas write.
     named = {str(position): name for position, name in enumerate(table.header) if position != at and name}
     named = {column: name for column, name in named.items() if not name.startswith("Unnamed: ")}
@@ -45,6 +48,7 @@ def lengthen(table: Table, user: str | int | None) -> tuple[Table, list[str]]:
             f"No column of {table.name} holds counts, 0 and 1, or yes and no, as --wide needs. "
             f"Its columns are: {table.listing()}."
         )
+    _check_codes(answers, table, named, only_listed=settings.only_listed)
     visits = cells.join(answers.drop_nulls("count").lazy(), on=["column", "value"]).sort("line", "column")
     long = visits.select("user", pl.col("column").replace(named), "count", "line").collect()
     long.columns = ["0", "1", "2", "line"]
@@ -74,6 +78,44 @@ def _user_column(table: Table, rows: pl.DataFrame, user: str | int | None) -> in
             f"{table.listing()}. Add one, or name it with --user."
         )
     return at
+
+
+def _check_codes(answers: pl.DataFrame, table: Table, named: dict[str, str], *, only_listed: bool) -> None:
+    """Refuse a survey's codes, which would pass for numbers of visits."""
+    number, cells = pl.col("number"), pl.col("len")
+    coded = number.is_in(list(map(float, MISSING_CODES)))
+    columns = (
+        answers.filter(number >= 0)
+        .group_by("column")
+        .agg(
+            low=number.min(),
+            top=number.filter(~coded).max(),
+            code=number.filter(coded).max(),
+            cells=cells.sum(),
+        )
+        .sort("column")
+    )
+    low, top, code = pl.col("low"), pl.col("top"), pl.col("code")
+    no_counts, many = top.max() <= 2, pl.col("cells") >= MANY_ANSWERS
+    for column, value in (
+        columns.filter(code.is_not_null() & (top - low <= 1) & (top <= 2) & (no_counts | (many & (code > 9))))
+        .select("column", "code")
+        .head(1)
+        .rows()
+    ):
+        raise InputError(
+            f"In {table.name}, column {named[column]!r} has {value:g} among answers of yes and no. "
+            f"It looks like a code for a missing answer, and would count as {value:g} visits. "
+            "Make such cells blank or negative."
+        )
+    two = (low > 0) & (top == 2) & (many | (no_counts & (low.min() > 0)))
+    # A few such columns may describe the person, and a list of outlets leaves them out.
+    for column in columns.filter(two & ((two.mean() > 0.5) | (no_counts & (not only_listed))))["column"][:1]:
+        raise InputError(
+            f"In {table.name}, columns such as {named[column]!r} hold only 1 and 2, which may mean "
+            "yes and no or numbers of visits. Write 0 for no, or for no visit; "
+            "remove columns that are no outlets."
+        )
 
 
 def _outlet_answers(answers: pl.DataFrame, table: Table, named: dict[str, str]) -> pl.DataFrame:

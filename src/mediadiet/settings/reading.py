@@ -14,7 +14,9 @@ class ReadingSettings(Settings):
 
     user: str | int | None = setting(None, "Column of user ids; recognised by name if not given.", low=1)
     item: str | int | None = setting(None, "Column of item ids or URLs.", low=1)
-    time: str | int | None = setting(None, "Column of times; 'none' ignores them.", low=1)
+    time: str | int | None = setting(
+        None, "Column of times, or 'DATE,CLOCK' for two; 'none' ignores them.", low=1
+    )
     duration: str | int | None = setting(None, "Column of viewing times; 'none' ignores them.", low=1)
     count: str | int | None = setting(
         None, "Column of the visits that each row stands for; 'none' ignores it.", low=1

@@ -22,6 +22,7 @@ class Expected:
     names: frozenset[str] = frozenset()  # keys of likely column names
     header: bool = True  # whether the first row is a header, if nothing in the table tells
     short_rows: bool = False  # whether rows may stop early, as those of a triangular matrix do
+    every_sheet: bool = False  # whether the reader itself chooses among a workbook's sheets
 
 
 @dataclass(frozen=True)

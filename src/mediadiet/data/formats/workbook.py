@@ -1,17 +1,17 @@
 """Spreadsheets."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from mediadiet.data.formats.header import Expected, find_layout
-from mediadiet.data.names import name_key
 from mediadiet.data.table import SAMPLE_ROWS, Table, numbered
 from mediadiet.errors import InputError
 
 
 def open_workbook(path: Path, name: str, expected: Expected) -> list[Table]:
-    """The sheet that best fits what is expected, and any others with the same header, which continue it."""
+    """The sheet that best fits what is expected, then those with the same header, or else `every_sheet`."""
     import fastexcel
 
     try:
@@ -20,21 +20,24 @@ def open_workbook(path: Path, name: str, expected: Expected) -> list[Table]:
             book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
             for title in book.sheet_names
         ]
-        grids = {sheet.name: sheet.to_polars() for sheet in sheets if sheet.visible == "visible"}
+        grids = {sheet.name: sheet.to_polars() for sheet in sheets}
     except fastexcel.FastExcelError as error:
         raise InputError(
             f"Cannot read {name} as a workbook: {str(error).splitlines()[0]}. "
             "If it is a zip archive, unpack it; otherwise save it again."
         ) from error
+    shown = {sheet.name for sheet in sheets if sheet.visible == "visible"}
     tables = [
-        table
+        replace(table, hidden=title not in shown)
         for title, grid in grids.items()
-        if (table := _sheet(name if len(grids) == 1 else f"{name}, sheet {title!r}", grid, expected))
+        if (table := _sheet(name if shown == {title} else f"{name}, sheet {title!r}", grid, expected))
     ]
-    best = max(tables, key=lambda table: (len(_keys(table) & expected.names), table.rows), default=None)
-    return [
-        table for table in tables if best and (table is best or (table.named and _keys(table) == _keys(best)))
-    ]
+    visible = [table for table in tables if not table.hidden]
+    if not visible:
+        return []
+    best = max(visible, key=lambda table: (len(table.keys & expected.names), table.rows))
+    others = [table for table in tables if table is not best]
+    return [best, *(table for table in others if expected.every_sheet or table.continues(best))]
 
 
 def _sheet(name: str, grid: pl.DataFrame, expected: Expected) -> Table | None:
@@ -53,7 +56,3 @@ def _sheet(name: str, grid: pl.DataFrame, expected: Expected) -> Table | None:
         named=layout.named,
         rows=len(rows),
     )
-
-
-def _keys(table: Table) -> set[str]:
-    return set(map(name_key, table.header))
