@@ -93,16 +93,13 @@ def diversity(views, seen, epochs):
     return stats.ttest_rel(*figures, axis=1).pvalue
 
 
-def main(path, epochs):
+def main(path, epochs, ids_alone):
     """A log of user, item and time columns; with 0 epochs, its communities alone."""
     import pandas as pd
 
     stage("Reading")
-    views = (
-        pd.read_parquet(path)
-        if path.endswith(".parquet")
-        else pd.read_csv(path, usecols=range(3 if epochs else 2))
-    )
+    columns = [0, 1] if ids_alone else None
+    views = pd.read_parquet(path) if path.endswith(".parquet") else pd.read_csv(path, usecols=columns)
     views.columns = ["user", "item", "time"][: views.shape[1]]
     for name in ("user", "item"):
         views[name] = pd.factorize(views[name])[0].astype(np.int32)
@@ -111,4 +108,4 @@ def main(path, epochs):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]))
+    main(sys.argv[1], int(sys.argv[2]), "ids" in sys.argv[3:])

@@ -47,6 +47,8 @@ print(degree[degree > 10].sum())
 STAGES = {
     "start-up": ("start-up",),
     "reading": ("Reading",),
+    "splitting": ("Splitting",),
+    "reach": ("Counting reach",),
     "projection": ("Projecting",),
     "detection": ("Finding communities",),
     "evidence": ("Resampling", "Testing", "Measuring selectivity", "Filtering"),
@@ -96,12 +98,12 @@ def fastest(commands, repeats):
 
 
 def show(title, **runs):
-    """A Markdown table. The ratio is the stack's time over the first run's."""
+    """A Markdown table. The ratio is the last run's time over the first's."""
     print(f"\n{title}\n\n| stage | {' | '.join(runs)} | ratio |\n|---|{'---|' * (len(runs) + 1)}")
     for stage in (*STAGES, "total"):
         cells = [run.get(stage) for run in runs.values()]
         if any(cells):
-            ratio = f"{cells[-1][0] / cells[0][0]:.1f}" if cells[0] and cells[-1] else ""
+            ratio = f"{cells[-1][0] / cells[0][0]:.1f}" if len(cells) > 1 and cells[0] and cells[-1] else ""
             texts = [f"{cell[0]:.2f} s, {cell[1]:,.0f} MB" if cell else "" for cell in cells]
             print(f"| {stage} | {' | '.join(texts)} | {ratio} |", flush=True)
 
@@ -127,8 +129,19 @@ def communities_alone(path, folder):
         "command with report": [*ours, "-o", folder / "out"],
         "API": [sys.executable, "-c", api, path],
         "stack": [*PEER, path, 0],
+        "stack, ids alone": [*PEER, path, 0, "ids"],
     }
     show("20 million rows to communities", **dict(zip(commands, fastest(commands.values(), 3), strict=True)))
+
+
+def in_shards(path, folder):
+    """What one worker of a cluster would spend on the same rows as Parquet files."""
+    parts = folder / "parts"
+    parts.mkdir(exist_ok=True)
+    write = "import sys, polars as pl; pl.scan_csv(sys.argv[1]).sink_parquet(sys.argv[2])"
+    subprocess.run([sys.executable, "-c", write, path, parts / "log.parquet"], check=True)
+    command = [*MEDIADIET, "communities", parts, "--no-test", "--json", "--shards", 2, "--jobs", 1]
+    show("The same in two shards, on one core", command=watch(command))
 
 
 def start_up(folder):
@@ -158,6 +171,7 @@ def main():
             start_up(folder)
         elif case == "20m":
             communities_alone(log_file(case, folder), folder)
+            in_shards(log_file(case, folder), folder)
         elif case != "globo":
             whole_analysis(
                 f"{case}: {SHAPES[case]}", log_file(case, folder), options.epochs, folder, options.full_peer

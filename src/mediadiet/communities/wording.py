@@ -99,7 +99,7 @@ def _structure(found: Communities, assessment: Assessment) -> Iterator[str]:
         )
     calendar = found.summary["calendar"]
     if calendar and calendar["share"] < SLIGHT:
-        yield f"When people were active explains little of this (about {calendar['share']:.0%})."
+        yield "The calendar, that is, when people were active, explains little or none of this."
     elif calendar:
         yield (
             f"The calendar explains about {calendar['share']:.0%} of these camps, since people who are "

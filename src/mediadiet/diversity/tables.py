@@ -58,7 +58,7 @@ def changes_table(start: Floats, end: Floats, evidence: Evidence) -> pl.DataFram
                 **with_interval("own", own),
                 "own_p": own.p,
                 "own_d": own.d,
-                "own_matched": Mean.of(split.change[:, column] - split.matched[:, column]).value,
+                **with_interval("own_matched", Mean.of(split.change[:, column] - split.matched[:, column])),
                 "direction": DIRECTIONS[evidence.direction(column)],
             }
         )

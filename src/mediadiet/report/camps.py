@@ -59,20 +59,19 @@ def _in_brief(found: Communities) -> str:
     summary, size = found.summary, found.selectivity
     if found.verdict != "structure" or size is None:
         return found.findings[0]
-    text = (
-        f"{'At least' if summary['lower_bound'] else 'About'} {size:.0%} of visits are chosen by camp; the "
-        "rest go anywhere. The camps hold for people who had no part in finding them "
-        f"({p_text(summary['p'])})."
-    )
+    about = "At least" if summary["lower_bound"] else "About"
+    sentences = [f"{about} {size:.0%} of visits are chosen by camp; the rest go anywhere."]
     if (calendar := summary["calendar"]) and calendar["share"] >= NOTABLE_CALENDAR:
-        text += f" Allowing for when people were active, it is {calendar['beyond']:.0%}."
-    if summary["stability"] < SHAKY:
-        text += " Their boundaries are unreliable, though."
+        sentences.append(f"Allowing for when people were active, it is {calendar['beyond']:.0%}.")
+    shaky = ", but their boundaries are unreliable" if summary["stability"] < SHAKY else ""
+    sentences.append(
+        f"The camps hold for people who had no part in finding them ({p_text(summary['p'])}){shaky}."
+    )
     if summary["turnover"]:
-        text += (
-            f" The calendar explains {summary['turnover']:.0%} of the raw pattern and was taken out first."
+        sentences.append(
+            f"The calendar explains {summary['turnover']:.0%} of the raw pattern and was taken out first."
         )
-    return text
+    return " ".join(sentences)
 
 
 def _cards(found: Communities) -> list[Card]:

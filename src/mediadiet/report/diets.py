@@ -14,6 +14,7 @@ from mediadiet.report.vega import (
     BLUE,
     GREY,
     ORANGE,
+    PALETTE,
     Chart,
     Spec,
     colours,
@@ -48,8 +49,9 @@ def change_report(change: Change) -> tuple[Answer, Section]:
     )
     picture = Chart("diets", "The change in diets", caption, _split(changes["apd"], "apd"))
     meaning = (
-        "The checked change is measured again, where possible with vectors learned from other people. It is "
-        "the sum of the offer's part and people's own."
+        "The checked change is measured again, where possible with vectors learned from other people. It "
+        "is the sum of the offer's part and people's own. The last row is the own part among equally "
+        "popular items."
     )
     blocks: list[Block] = [
         [
@@ -129,8 +131,8 @@ def _in_brief(change: Change, apd: dict[str, Any]) -> str:
         return " ".join(change.findings[:2])
     own = Estimate(apd["own"], apd["own_low"], apd["own_high"])
     size = (
-        f"The distance between a person's items (APD) starts at {apd['start']:.2f}, and people's own choices "
-        f"move it by {own:+.3f}."
+        f"The distance between a person's items (APD) starts at {apd['start']:.2f}, and beyond what the "
+        f"offer explains it moves by {own:+.3f}."
     )
     return " ".join(filter(None, [change.findings[0], size, disagreement(apd, change.evidence)]))
 
@@ -149,6 +151,7 @@ def _split(row: dict[str, Any], measure: str, *, checked: bool = False) -> Spec:
         "held_out": ("Checked change", GREY),
         "supply": (OFFER, ORANGE),
         "own": (OWN, BLUE),
+        "own_matched": ("At like popularity", PALETTE[4]),
     }
     rows = [
         {

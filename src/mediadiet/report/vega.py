@@ -33,7 +33,7 @@ _STYLE = {
         "titleColor": INK, "gridColor": "#eef0f3", "domainColor": GREY, "tickColor": GREY,
         "labelLimit": 170, "labelPadding": 5,
     },
-    "axisQuantitative": {"tickCount": 5},
+    "axisQuantitative": {"tickCount": 5, "labelFlush": False, "labelSeparation": 8},
     "legend": {"orient": "top", "labelFontSize": 12, "titleFontWeight": "normal", "symbolOpacity": 1},
     "header": {"labelFontSize": 12, "labelFontWeight": "bold", "title": None},
 }  # fmt: skip
