@@ -131,7 +131,7 @@ def _test(
 
     stand_ins = together(a, b)
     excess = together(x, y) - together(x, b) - together(a, y) + stand_ins
-    chance = together(a, stranger).sum(where=a != stranger) / max(np.count_nonzero(a != stranger), 1)
+    chance = together(a, stranger).sum(where=a != stranger) / max(int(np.count_nonzero(a != stranger)), 1)
     tested = np.flatnonzero(np.bincount(person))
     place = neighbours.run[panel.counts.indptr[tested]]
     p = _p_value(np.bincount(person, excess).astype(float)[tested[np.argsort(place)]])

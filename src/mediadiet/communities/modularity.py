@@ -33,14 +33,14 @@ def best_cut(adjacency: Floats, merges: list[tuple[int, int]]) -> Ints:
     Outlets are the clusters 0..n-1, and merge i joins two clusters into cluster n + i.
     """
     outlets, strength = len(adjacency), strengths(adjacency)
-    total = strength.sum()
+    total = float(strength.sum())
     members = {outlet: [outlet] for outlet in range(outlets)}
     labels = best = np.arange(outlets)
     gain = peak = 0.0
     for cluster, (a, b) in enumerate(merges, outlets):
         left, right = members.pop(a), members.pop(b)
         expected = strength[left].sum() * strength[right].sum() / total
-        gain += 2 * (adjacency[np.ix_(left, right)].sum() - expected) / total
+        gain += 2 * float(adjacency[np.ix_(left, right)].sum() - expected) / total
         members[cluster] = left + right
         labels = labels.copy()
         labels[members[cluster]] = cluster

@@ -33,7 +33,7 @@ def popularity(edges: Floats) -> Floats:
 
 def scaled_like(edges: Floats, chance: Floats) -> Floats:
     """Expected weights in proportion to `chance`, with the total of `edges` and no loops."""
-    expected = chance * np.nan_to_num(ratio(edges.sum(), chance.sum() - chance.trace()))
+    expected = chance * np.nan_to_num(ratio(np.asarray(edges.sum()), chance.sum() - chance.trace()))
     np.fill_diagonal(expected, 0)
     return expected
 

@@ -81,7 +81,7 @@ def split_change(views: Views, space: Space, reach: Ints, rng: np.random.Generat
         redrawn_change(periods),
         redrawn_change(Periods.of(views.user, views.time, octave[views.item])),
         change(*(rows[np.isin(views.owners(rows), user)] for rows in with_repeats)),
-        np.ptp(end, axis=1) - np.ptp(start, axis=1),
+        np.asarray(np.ptp(end, axis=1) - np.ptp(start, axis=1), int),
         position[followed],
         space.measure(views.item[blocks[followed]]),
         redrawn(blocks[followed], periods, PATH_REDRAWS, False),

@@ -117,8 +117,8 @@ class Change(Result):
             )
         if window > max(WIDE_WINDOW * days, 1):
             warnings.append(
-                f"The log is sparse: the offer is judged from windows of about {counted(window, 'day')}, "
-                "and faster changes in it go unseen."
+                "The log is sparse: the offer is judged from windows of about "
+                f"{counted(float(window), 'day')}, and faster changes in it go unseen."
             )
         if self._basis == "given vectors":
             warnings.append(

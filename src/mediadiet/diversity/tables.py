@@ -75,7 +75,7 @@ def distributions_table(start: Floats, end: Floats) -> pl.DataFrame:
     for name, column in MEASURES.items():
         both = np.append(start[:, column], end[:, column])
         for block, values in (("start", start), ("end", end)):
-            bins = binned(values[:, column], both.min(), both.max(), "users")
+            bins = binned(values[:, column], float(both.min()), float(both.max()), "users")
             parts.append(bins.select(pl.lit(name).alias("measure"), pl.lit(block).alias("block"), pl.all()))
     return pl.concat(parts)
 

@@ -16,7 +16,7 @@ def fit_chances(degree: Floats, people: Floats, reach: Floats, tolerance: float 
     the outlets' `reach`, to within `tolerance` of a visit.
     """
     activity = _log_odds(degree / len(reach))
-    appeal = _log_odds(reach / people.sum()) - _log_odds(reach.mean() / people.sum())
+    appeal = _log_odds(reach / people.sum()) - _log_odds(reach.mean(keepdims=True) / people.sum())
     for _ in range(MAX_STEPS):
         chance = expit(activity[:, None] + appeal)
         missing = reach - people @ chance
