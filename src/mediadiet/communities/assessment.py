@@ -86,9 +86,11 @@ def obstacle(network: Network, settings: CommunitySettings) -> str | None:
         return "An overlap table has no people to hold out; the test needs a log of visits."
     if too_few_people(network):
         panel = Panel.of(network.audience)
+        people = counted(len(panel), "person is", "people are")
+        lack = f"{people} too few" if len(panel) < MIN_TEST_USERS else "Too few people visit several outlets"
         return (
-            f"{counted(panel.roaming, 'person is', 'people are')} too few to test for camps: the test needs "
-            f"{MIN_TEST_USERS} who visit two outlets or more, and the log has {len(panel):,} in all."
+            f"{lack} to test for camps: the test needs {MIN_TEST_USERS} who visit two outlets or more, and "
+            f"this log has {panel.roaming:,}."
         )
     edges = int(np.count_nonzero(network.edges)) // 2
     try:
