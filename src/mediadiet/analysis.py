@@ -1,9 +1,10 @@
 """One call that answers every question the data supports."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -29,8 +30,6 @@ from mediadiet.settings.embedding import EmbeddingSettings
 from mediadiet.settings.network import NetworkSettings
 from mediadiet.settings.output import OutputSettings
 from mediadiet.settings.reading import ReadingSettings
-
-R = TypeVar("R")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,55 +113,58 @@ def analyze(
     `log` is a `Log` or anything that `read_log` takes; a `Network` gets question 1 alone. If no question can
     be answered, `TooLittleData` says why.
     """
-
-    def among(*groups: type[Settings]) -> dict[str, Any]:
-        return {name: value for group in groups for name, value in group.among(options).items()}
-
-    def attempt(name: str, answer: Callable[[], R]) -> R | None:
-        try:
-            return answer()
-        except TooLittleData as lack:
-            unanswered[name] = str(lack)
-            return None
-
-    def camps() -> Communities:
-        projection = {"items": items, "users": users, **among(NetworkSettings, ReadingSettings)}
-        network = log if isinstance(log, Network) else build_network(log, **projection)
-        return find_communities(network, **among(CommunitySettings))
-
     questions = tuple(name for name in QUESTIONS if name in AnalysisSettings.pick(options).questions)
     if isinstance(log, Network):
         _refuse_log_options({"items": items, "users": users, "vectors": vectors, **options})
         questions = ("communities",)
-    groups = [group for question in questions for group in QUESTIONS[question]]
-    settings = {name: value for group in groups for name, value in group.pick(options).record().items()}
+    asked = [group.pick(options) for question in questions for group in QUESTIONS[question]]
     require_cluster(RunSettings.pick(options))
 
     unanswered: dict[str, str] = {}
     found = change = ambiguity = None
-    if "diversity" in questions:  # Question 1 alone may leave the reading to a cluster.
-        log, items, users = read_log(log, items=items, users=users, **among(ReadingSettings)), None, None
+    reading = {"items": items, "users": users, **ReadingSettings.among(options)}
+    if "diversity" in questions:  # Question 1 alone may leave the reading to shards or a cluster.
+        log, reading = read_log(log, **reading), {}
     if "communities" in questions:
-        found = attempt("communities", camps)
+        with _unless_too_little(unanswered, "communities"):
+            projection = reading | NetworkSettings.among(options)
+            network = log if isinstance(log, Network) else build_network(log, **projection)
+            found = find_communities(network, **CommunitySettings.among(options))
     if "diversity" in questions:
-        diets = among(DiversitySettings, EmbeddingSettings)
-        change = attempt("diversity", lambda: measure_change(log, vectors=vectors, **diets))
-        if change is None:
-            unanswered["ambiguity"] = "This builds on the answer to question 2."
-        else:
-            ambiguity = attempt("ambiguity", lambda: measure_ambiguity(change, **among(AmbiguitySettings)))
+        with _unless_too_little(unanswered, "diversity"):
+            diets = DiversitySettings.among(options) | EmbeddingSettings.among(options)
+            change = measure_change(log, vectors=vectors, **diets)
     if found is None and change is None:
-        raise TooLittleData(" ".join(reason for name, reason in unanswered.items() if name != "ambiguity"))
+        raise TooLittleData(" ".join(unanswered.values()))
+    if change is not None:
+        with _unless_too_little(unanswered, "ambiguity"):
+            ambiguity = measure_ambiguity(change, **AmbiguitySettings.among(options))
+    elif "diversity" in questions:
+        unanswered["ambiguity"] = "This builds on the answer to question 2."
 
-    settings |= ambiguity.settings.record() if ambiguity else {}  # A preset may have set these.
-    source, read = log, log
-    if found is not None and not isinstance(log, Log):
-        source, read = found.network.source, found.network.audience and found.network.audience.log
-        settings |= found.network.settings.record() if found.network.settings else {}
-    reading = read.origin.settings.record() if read else {}
-    return Analysis(
-        source, found, change, ambiguity, questions, unanswered, reading | settings, _inputs(read, vectors)
-    )
+    source = read = log
+    if found is not None and "diversity" not in questions:
+        source, read = network.source, network.audience and network.audience.log
+    # What was used overrules what was asked: a preset, or a network made earlier, brings its own settings.
+    used = [
+        read and read.origin.settings,
+        *asked,
+        found and network.settings,
+        ambiguity and ambiguity.settings,
+    ]
+    settings = {
+        name: value for group in used if isinstance(group, Settings) for name, value in group.record().items()
+    }
+    settings["seed"] = RunSettings.pick(options).seed
+    return Analysis(source, found, change, ambiguity, questions, unanswered, settings, _inputs(read, vectors))
+
+
+@contextmanager
+def _unless_too_little(unanswered: dict[str, str], question: str) -> Iterator[None]:
+    try:
+        yield
+    except TooLittleData as lack:
+        unanswered[question] = str(lack)
 
 
 def _refuse_log_options(options: dict[str, Any]) -> None:

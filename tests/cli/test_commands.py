@@ -75,7 +75,8 @@ def test_a_log_without_times_still_gets_its_communities(run):
 def test_inspect_shows_roles_and_dropped_rows(run, tmp_path):
     (tmp_path / "log.csv").write_text("userId,movieId\n007,[red]a\n7,b\n,c\n")
     assert json.loads(run("inspect log.csv --json")[1])["input"]["dropped"] == {"no user": 1}
-    output = run("inspect log.csv")[1]
+    output = run("inspect log.csv -o seen")[1]
+    assert json.loads((tmp_path / "seen/summary.json").read_text())["input"]["users"] == 2
     assert all(text in output for text in ("movieId", "[red]a", "no user"))
 
 

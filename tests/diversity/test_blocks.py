@@ -131,5 +131,5 @@ def test_redrawn_blocks_repeat_no_item_unless_real_ones_may():
     user, item = np.repeat(np.arange(50, dtype=np.int32), 40), rng.integers(20, size=2000, dtype=np.int32)
     for count_repeats, distinct in ((False, 5), (True, 20 * (1 - 0.95**5))):
         views = Views(user, item, np.zeros(2000, int), np.ones(2000, bool), 5, count_repeats)
-        drawn = redraw_blocks(views, Periods.of(user, views.time), views.blocks(), rng)
+        drawn = redraw_blocks(views, Periods.of(user, views.time).offering(views.item), views.blocks(), rng)
         assert np.mean([len(set(block)) for block in drawn]) == pytest.approx(distinct, abs=0.1)

@@ -30,7 +30,7 @@ def test_a_redraw_is_another_users_view_from_the_same_period(views):
     periods = Periods.of(user, time)
     expected = np.array(slow_periods(user, time))
     drawn = periods.redraw(np.random.default_rng(0))
-    assert periods.period[periods.stay].tolist() == expected.tolist()
+    assert periods.period.tolist() == expected.tolist()
     assert (expected[drawn] == expected).all()
     assert (user[drawn] != user).all() or len(set(user)) == 1
 

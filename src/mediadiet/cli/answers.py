@@ -10,7 +10,7 @@ import mediadiet as md
 from mediadiet.cli.options import Folder, Items, Json, Logs, Users, destination, given, with_settings
 from mediadiet.errors import InputError
 from mediadiet.settings.analysis import QUESTIONS
-from mediadiet.settings.base import flag
+from mediadiet.settings.base import RunSettings, flag
 from mediadiet.settings.network import OverlapSettings
 from mediadiet.settings.output import OutputSettings
 from mediadiet.settings.reading import ReadingSettings
@@ -20,14 +20,28 @@ VectorFile = Annotated[
 ]
 
 
-@with_settings(ReadingSettings)
-def inspect(logs: Logs, items: Items = None, users: Users = None, json: Json = False, **options: Any) -> None:
+@with_settings(ReadingSettings, RunSettings, without=("scheduler",))
+def inspect(
+    logs: Logs,
+    items: Items = None,
+    users: Users = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FOLDER", help="Where to write summary.json.")
+    ] = None,
+    json: Json = False,
+    **options: Any,
+) -> None:
     """Show how the files are read and what would be dropped."""
     from mediadiet.cli import terminal
+    from mediadiet.report.folder import result_folder, write_summary
 
     with terminal.progress_shown():
-        inspection = md.inspect_log(logs, items=items, users=users, **given(options))
-    terminal.conclude(inspection, {"input": inspection.summary} if json else None)
+        inspection = md.inspect_log(logs, items=items, users=users, **ReadingSettings.among(given(options)))
+    summary = {"input": inspection.summary}
+    if output is not None:
+        with result_folder(output) as draft:
+            write_summary(draft, summary)
+    terminal.conclude(inspection, summary if json else None)
     if not json:
         for title, table in {
             "Files": inspection.files,
@@ -43,7 +57,11 @@ def inspect(logs: Logs, items: Items = None, users: Users = None, json: Json = F
 
 
 @with_settings(
-    ReadingSettings, *QUESTIONS["communities"], *QUESTIONS["diversity"], OutputSettings, without=("shards",)
+    ReadingSettings,
+    *QUESTIONS["communities"],
+    *QUESTIONS["diversity"],
+    OutputSettings,
+    without=("shards", "scratch"),
 )
 def analyze(
     logs: Logs,

@@ -58,7 +58,7 @@ def demo(output: Folder = None, json: Json = False, **options: Any) -> None:
 
 
 @simulate.command()
-@with_settings(AudienceSettings, without=("jobs", "scheduler"))
+@with_settings(AudienceSettings, without=("scheduler",))
 def audience(output: Target = Path("audience"), json: Json = False, **options: Any) -> None:
     """The co-exposure paper's model: people and outlets with types."""
     import polars as pl
@@ -69,7 +69,7 @@ def audience(output: Target = Path("audience"), json: Json = False, **options: A
 
 
 @simulate.command()
-@with_settings(HistorySettings)
+@with_settings(HistorySettings, without=("scheduler",))
 def history(output: Target = Path("history"), json: Json = False, **options: Any) -> None:
     """A streaming service's viewing history, with planted changes."""
     made = md.simulate_history(**given(options))

@@ -60,7 +60,11 @@ def measure_change(
         )
     else:
         with progress("Redrawing the offer"):
-            parts = [split_change(measured.views, space, measured.log.reach, stream(settings.seed, "offer"))]
+            parts = [
+                split_change(
+                    measured.views, space, measured.log.reach, stream(settings.seed, "offer"), settings
+                )
+            ]
     with progress("Measuring diversity"):
         split = Split.join([part for part in parts if part is not None], len(space.sizes))
         tabulated = _tabulate(measured, space, split, fold, groups, settings)

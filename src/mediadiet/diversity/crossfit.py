@@ -59,5 +59,7 @@ def split_folds(
             space = VectorSpace.of(*vectors, settings, ward=True)
         with progress("Redrawing the offer"):
             unseen = views.where((fold == held_out)[views.user] & space.known[views.item])
-            parts.append(split_change(unseen, space, vectors[1], stream(settings.seed, "offer", held_out)))
+            parts.append(
+                split_change(unseen, space, vectors[1], stream(settings.seed, "offer", held_out), settings)
+            )
     return parts

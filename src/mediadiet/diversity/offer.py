@@ -8,7 +8,7 @@ where the offer thins, loyal users repeat themselves, and their different items 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -16,7 +16,9 @@ import numpy as np
 from mediadiet.arrays import Floats, Ints
 from mediadiet.diversity.blocks import Views, places
 from mediadiet.diversity.spaces import Space
+from mediadiet.execution import threads
 from mediadiet.inference.redraws import Periods
+from mediadiet.settings.base import RunSettings
 
 END_REDRAWS = 6  # The noise of the redraws is then a small part of a user's change.
 PATH_REDRAWS = 2  # Trajectories have many more blocks, and only their means are used.
@@ -53,12 +55,14 @@ class Split:
         return self.change - self.supply
 
 
-def split_change(views: Views, space: Space, reach: Ints, rng: np.random.Generator) -> Split | None:
+def split_change(
+    views: Views, space: Space, reach: Ints, rng: np.random.Generator, run: RunSettings
+) -> Split | None:
     """Split the change of each user with two blocks, if there is any. The space knows every item viewed."""
     start, end = views.ends()
     if not len(start):
         return None
-    periods, user = Periods.of(views.user, views.time), views.owners(start)
+    periods, user = Periods.of(views.user, views.time).offering(views.item), views.owners(start)
     with_repeats = replace(views, count_repeats=True).ends()
     octave = np.log2(reach.clip(1)).astype(np.int8)
 
@@ -67,7 +71,8 @@ def split_change(views: Views, space: Space, reach: Ints, rng: np.random.Generat
 
     def redrawn(blocks: Ints, among: Periods, redraws: int, scales: bool) -> Floats:
         items = (redraw_blocks(views, among, blocks, rng) for _ in range(redraws))
-        return np.asarray(sum(space.measure(drawn, scales=scales) for drawn in items) / redraws)
+        with threads(run) as each:  # One redraw is measured while the next is drawn.
+            return np.asarray(sum(each(partial(space.measure, scales=scales), items)) / redraws)
 
     def redrawn_change(among: Periods) -> Floats:
         return redrawn(end, among, END_REDRAWS, True) - redrawn(start, among, END_REDRAWS, True)
@@ -79,7 +84,7 @@ def split_change(views: Views, space: Space, reach: Ints, rng: np.random.Generat
         user,
         change(start, end),
         redrawn_change(periods),
-        redrawn_change(Periods.of(views.user, views.time, octave[views.item])),
+        redrawn_change(Periods.of(views.user, views.time, octave[views.item]).offering(views.item)),
         change(*(rows[np.isin(views.owners(rows), user)] for rows in with_repeats)),
         np.asarray(np.ptp(end, axis=1) - np.ptp(start, axis=1), int),
         position[followed],
@@ -90,16 +95,16 @@ def split_change(views: Views, space: Space, reach: Ints, rng: np.random.Generat
 
 
 def redraw_blocks(views: Views, periods: Periods, blocks: Ints, rng: np.random.Generator) -> Ints:
-    """Items for these blocks of rows from other users' views, without repeats if real blocks have none."""
+    """Items on offer in `periods` for these blocks of rows, without repeats if real blocks have none."""
     from mediadiet.diversity.block_kernels import mark_repeats
 
-    items = np.ascontiguousarray(views.item[periods.redraw(rng, blocks)])
+    items = np.ascontiguousarray(periods.redraw(rng, blocks))
     unsettled = np.arange(len(blocks))
     for _ in range(0 if views.count_repeats else RETRIES):
         line, place = np.nonzero(mark_repeats(items[unsettled]))
         if not len(line):
             break
         line = unsettled[line]
-        items[line, place] = views.item[periods.redraw(rng, blocks[line, place])]
+        items[line, place] = periods.redraw(rng, blocks[line, place])
         unsettled = line[np.diff(line, prepend=-1) != 0]
     return items

@@ -5,7 +5,7 @@ periods that each hold enough users. A redraw picks one of the period's other us
 in it, so that neither one user's burst nor a bot stands for the whole offer.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -24,7 +24,7 @@ class Periods:
     rows: Ints  # the views, stay after stay
     stay: Ints  # of each view
     stay_starts: Ints  # positions in `rows`, and its length
-    period: Ints  # of each stay
+    period: Ints  # of each view
     period_starts: Ints  # positions among the stays, and their number
     span: float  # seconds from first to last view in the period of the median view
 
@@ -60,16 +60,19 @@ class Periods:
         stay = np.empty(len(rows), np.int32)
         stay[rows] = np.cumsum(opens, dtype=np.int32) - 1
         stay_starts = np.flatnonzero(np.append(opens, True)).astype(np.int32)
-        period = period[opens]
-        return cls(rows, stay, stay_starts, period, np.searchsorted(period, np.arange(period[-1] + 2)), span)
+        period_starts = np.searchsorted(period[opens], np.arange(period[-1] + 2)).astype(np.int32)
+        return cls(rows, stay, stay_starts, of_row, period_starts, span)
+
+    def offering(self, item: Ints) -> Self:
+        """The same periods, whose redraws give items instead of rows. That spares a trip to memory."""
+        return replace(self, rows=item[self.rows])
 
     def redraw(self, rng: np.random.Generator, views: Ints | None = None) -> Ints:
         """For each of these rows (all by default), the row of another user's view in the same period.
 
         `log.item[periods.redraw(rng)]` are the items of a redrawn log. A lone user gets their own.
         """
-        own = self.stay if views is None else self.stay[views]
-        period = self.period[own]
+        own, period = (self.stay, self.period) if views is None else (self.stay[views], self.period[views])
         first = self.period_starts[period]
         stays = self.period_starts[period + 1] - first
         other = first + (own - first + 1 + _below(stays - 1, rng)) % stays

@@ -44,9 +44,14 @@ def result_folder(target: str | os.PathLike[str]) -> Iterator[Path]:
         _carry_over(Path(target), draft)
 
 
+def write_summary(folder: Path, summary: dict[str, Any]) -> None:
+    """Write `summary.json`."""
+    (folder / "summary.json").write_text(as_json(summary), "utf-8")
+
+
 def write_tables(folder: Path, summary: dict[str, Any], tables: dict[str, pl.DataFrame]) -> None:
     """Write `summary.json`, `tables/` and `tables.xlsx`."""
-    (folder / "summary.json").write_text(as_json(summary), "utf-8")
+    write_summary(folder, summary)
     (folder / "tables").mkdir()
     for name, table in tables.items():
         table.write_parquet(folder / "tables" / f"{name}.parquet")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mediadiet.errors import InputError
-from mediadiet.settings.base import Settings, setting
+from mediadiet.settings.base import RunSettings, setting
 
 EPISODES = 6  # in a series
 MAX_GENRES = 24
@@ -11,10 +11,9 @@ MAX_VIEWS = 50_000_000  # The whole log is held in memory.
 
 
 @dataclass(frozen=True, kw_only=True)
-class HistorySettings(Settings):
+class HistorySettings(RunSettings):
     """A simulated streaming service, whose users each favour one genre."""
 
-    seed: int = setting(0, "Seed of every random choice.", low=0, high=2**63 - 1)
     people: int = setting(600, "Number of users, newcomers aside.", low=2)
     catalogue: int = setting(1200, f"Number of episodes, in series of {EPISODES}.", low=EPISODES, high=10**6)
     genres: int = setting(12, "Number of genres.", low=2, high=MAX_GENRES)
