@@ -140,8 +140,9 @@ def in_shards(path, folder):
     parts.mkdir(exist_ok=True)
     write = "import sys, polars as pl; pl.scan_csv(sys.argv[1]).sink_parquet(sys.argv[2])"
     subprocess.run([sys.executable, "-c", write, path, parts / "log.parquet"], check=True)
-    command = [*MEDIADIET, "communities", parts, "--no-test", "--json", "--shards", 2, "--jobs", 1]
-    show("The same in two shards, on one core", command=watch(command))
+    command = [*MEDIADIET, "communities", parts, "--no-test", "--json", "--jobs", 1, "--shards"]
+    for shards in (2, 128):
+        show(f"The same in {shards} shards, on one core", command=watch([*command, shards]))
 
 
 def start_up(folder):
