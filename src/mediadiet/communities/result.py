@@ -103,6 +103,12 @@ class Communities(Result):
         return pl.DataFrame(columns | ({"label": self.known.label} if self.known else {}), nan_to_null=True)
 
     @cached_property
+    def leading(self) -> pl.DataFrame:
+        """The rows of `table` that findings and reports may name, the widest reach first."""
+        named = self.table.filter(pl.Series(self.network.nameable))
+        return named.sort("reach", descending=True, maintain_order=True)
+
+    @cached_property
     def communities(self) -> pl.DataFrame:
         """One row for each community."""
         sizes = np.bincount(self.labels)
@@ -120,7 +126,7 @@ class Communities(Result):
     @cached_property
     def edges(self) -> pl.DataFrame:
         """One row for each pair of outlets that share an audience."""
-        a, b = np.nonzero(np.triu(self.network.edges))
+        a, b = self.network.edge_ends()
         x = popularity(self.network.overlap)
         excess = self.network.overlap[a, b] / (x[a] * x[b])
         kept = {} if self.filters is None else self.filters.kept

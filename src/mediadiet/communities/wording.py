@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import polars as pl
-
 from mediadiet.results import counted, p_text
 
 if TYPE_CHECKING:
@@ -135,9 +133,8 @@ def _camps(found: Communities) -> Iterator[str]:
             )
         size = counted(row["outlets"], "outlet")
         yield f"Community {row['community']} ({row['name']}) has {size}{audience}."
-    bridges = found.table.filter(pl.Series(found.network.nameable), pl.col("bridges_to").is_not_null())
-    leading = bridges.sort("reach", descending=True, maintain_order=True).head(NAMED)
-    named = [f"{title} ({a} and {b})" for title, a, b in leading["title", "community", "bridges_to"].rows()]
+    bridges = found.leading.drop_nulls("bridges_to").head(NAMED)
+    named = [f"{title} ({a} and {b})" for title, a, b in bridges["title", "community", "bridges_to"].rows()]
     if named:
         yield f"The largest outlets that bridge two communities: {', '.join(named)}."
 

@@ -29,7 +29,7 @@ class Filters:
 
     @classmethod
     def of(cls, network: Network) -> Self:
-        a, b = np.nonzero(np.triu(network.edges))
+        a, b = network.edge_ends()
         pairs = len(network.outlets) * (len(network.outlets) - 1) // 2
         kept, p = {}, {"disparity": disparity_p(network.edges, a, b)}
         if network.population:

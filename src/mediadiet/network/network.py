@@ -71,10 +71,15 @@ class Network(Result):
         weight = None if self.audience is None else self.audience.weight
         return 1.0 if weight is None else float(weight.mean() ** 2 / np.square(weight).mean())
 
+    def edge_ends(self) -> tuple[Ints, Ints]:
+        """The two outlets of each edge, in the order of the rows of `table`."""
+        a, b = np.nonzero(np.triu(self.edges))
+        return a, b
+
     @property
     def table(self) -> pl.DataFrame:
         """One row for each pair of outlets that share an audience."""
-        a, b = np.nonzero(np.triu(self.edges))
+        a, b = self.edge_ends()
         ends = {"outlet_a": self.outlets.gather(a), "outlet_b": self.outlets.gather(b)}
         return pl.DataFrame({**ends, "weight": self.edges[a, b], "overlap": self.overlap[a, b]})
 

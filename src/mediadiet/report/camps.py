@@ -75,9 +75,6 @@ def _in_brief(found: Communities) -> str:
 
 
 def _cards(found: Communities) -> list[Card]:
-    named = found.table.filter(pl.Series(found.network.nameable)).sort(
-        "reach", descending=True, maintain_order=True
-    )
     cards = []
     for row in found.communities.head(GROUPS).iter_rows(named=True):
         figures = {
@@ -90,7 +87,7 @@ def _cards(found: Communities) -> list[Card]:
         known = {
             name: form.format(**row) for name, (column, form) in figures.items() if row[column] is not None
         }
-        leading = named.filter(community=row["community"])["title"].head(CARD_OUTLETS).to_list()
+        leading = found.leading.filter(community=row["community"])["title"].head(CARD_OUTLETS).to_list()
         title = f"{row['community']} · {leading[0]}" if leading else f"Community {row['community']}"
         cards.append(Card(title, community_colour(row["community"]), known, leading))
     return cards
@@ -104,21 +101,17 @@ def _group_charts(kind: str, names: pl.DataFrame, groups: pl.DataFrame, flow: pl
     if kind == "community":
         rows = rows.with_columns(colour=pl.Series(map(community_colour, rows["id"]), dtype=pl.String))
     meaning = "0: people choose without regard to it. 1: its people never leave it. Lines are 95% intervals."
-    charts = [
-        Chart(
-            f"selectivity-by-{kind}", f"Selectivity of each {noun}", meaning, intervals(rows, "Selectivity")
-        )
-    ]
+    charts = []
+    if len(rows):
+        definition = intervals(rows, "Selectivity")
+        charts.append(Chart(f"selectivity-by-{kind}", f"Selectivity of each {noun}", meaning, definition))
 
     targets = names.select(target="id", column="turn", to=pl.col("id").cast(str))
     cells = flow.join(names, left_on="source", right_on="id").join(targets, "target").sort("turn", "column")
     grid = _grid(cells.select(row="name", column="to", value="share"), "Share of the row's overlap", ".0%")
     meaning = f"Of all the overlap of a row's outlets, the share that is with each {noun}."
     meaning += f" The {GROUPS} largest are shown." * (len(groups) > GROUPS)
-    return [
-        *charts[: len(rows)],
-        Chart(f"flow-by-{kind}", f"Flow from each {noun} to the others", meaning, grid),
-    ]
+    return [*charts, Chart(f"flow-by-{kind}", f"Flow from each {noun} to the others", meaning, grid)]
 
 
 def _grid(cells: pl.DataFrame, title: str, form: str) -> Spec:
@@ -142,8 +135,7 @@ def _grid(cells: pl.DataFrame, title: str, form: str) -> Spec:
 
 
 def _bridges(found: Communities) -> Iterator[Table]:
-    rows = found.table.filter(pl.Series(found.network.nameable)).drop_nulls("bridges_to")
-    rows = rows.sort("reach", descending=True, maintain_order=True).head(BRIDGES)
+    rows = found.leading.drop_nulls("bridges_to").head(BRIDGES)
     if len(rows):
         columns = headed(
             rows, title="Outlet", community="Community", bridges_to="Also tied to", bridging="Bridging"
