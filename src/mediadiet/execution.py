@@ -209,7 +209,8 @@ def _on_threads(
 ) -> Generator[tuple[int, R], None, None]:
     pool, stop = ThreadPoolExecutor(cores), Event()
     try:
-        futures = [pool.submit(_as_task, function, i, task, shared, stop) for i, task in enumerate(tasks)]
+        # No list of the futures is kept, since it would hold on to every result.
+        futures = (pool.submit(_as_task, function, i, task, shared, stop) for i, task in enumerate(tasks))
         for future in as_completed(futures):
             yield future.result()
     finally:

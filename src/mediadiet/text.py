@@ -7,6 +7,8 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\ufffe\uffff]")
 
 def printable(text: str, keep: str = "") -> str:
     """`text` with its control characters spelled out, so a label cannot steer a terminal or break XML."""
+    if text.isprintable():
+        return text
     return _CONTROL.sub(lambda found: found[0] if found[0] in keep else _spelled(ord(found[0])), text)
 
 

@@ -84,7 +84,7 @@ def test_a_closed_terminal_leaves_no_rows_in_the_scratch_folder(tmp_path, caller
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, text=True, **pipes) as process:
         assert process.stdout.readline() == "holding\n"
-        assert any((tmp_path / "scratch").rglob("*.parquet"))
+        assert any((tmp_path / "scratch").rglob("*.arrow"))
         process.send_signal(signal.SIGHUP)
         process.communicate(timeout=30)
     assert process.returncode != 0

@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import mediadiet as md
-from mediadiet.diversity.change.slope import pair_weights, shuffled_variance
+from mediadiet.diversity.change.slope import pair_weights, shuffled_variances
 
 QUICK = {"samples": 1000, "dimensions": 4, "jobs": 1}  # The verdict has no use for the paper's vectors.
 
@@ -139,7 +139,7 @@ def test_the_variance_is_that_over_all_orders_for_a_user_without_a_trend():
     tables += tables.swapaxes(1, 2)
     orders = np.array([weights[np.ix_(order, order)].ravel() for order in permutations(range(6))])
     exact = (tables.reshape(3000, -1) @ orders.T).var(axis=1)
-    assert shuffled_variance(tables, weights).mean() == pytest.approx(exact.mean(), rel=0.02)
+    assert shuffled_variances(tables, weights)[0].mean() == pytest.approx(exact.mean(), rel=0.02)
 
 
 def test_movielens_falls_by_the_papers_test_and_moves_to_rarer_films(real_data):

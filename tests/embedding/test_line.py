@@ -87,7 +87,7 @@ def test_the_budget_is_spent(monkeypatch, samples):
         line_kernels, "train_edges", lambda items, users, edges, *rest: sizes.append(len(edges))
     )
     md.embed_items(genre_log(), samples=samples)
-    assert sum(sizes) == pytest.approx(samples or 100 * 120 * 14, abs=4)
+    assert sum(sizes) == pytest.approx(samples or 50 * 120 * 14, abs=4)
 
 
 def test_negatives_follow_degree_to_the_three_quarters():

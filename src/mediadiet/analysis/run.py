@@ -188,7 +188,7 @@ def analyze(
         scheduler: Address of a Dask scheduler to run on (in Python, also a client).
         sample_rows: Past this many rows, communities and vectors are learned from a random sample of users.
         scratch: Folder for shards, which all workers share.
-        shards: Split the log into up to this many shards of users, and hold one at a time.
+        shards: Split the log into up to this many shards of users, and hold few at a time.
         by: Column of the users table whose groups to compare, or of the log whose sources to compare.
         control: The group or source to compare with; by default one named control, or else the first by name.
         at: Date (YYYY-MM-DD) or time of a launch or an event. Without --by, compare before and after.
@@ -232,7 +232,7 @@ def analyze(
         dimensions: Length of an item's vector.
         negatives: Negative samples for each edge.
         learning_rate: First learning rate; it falls linearly.
-        samples: Edges to sample in training; by default 100 for each edge.
+        samples: Edges to sample in training; by default 50 for each edge.
         min_items: Fewest distinct items that a user needs to train the vectors.
         neutral: Outlets within this distance of the centre take no side; by default a fifth of the way to the
             end.
@@ -327,7 +327,8 @@ def _study_camps(
         if not isinstance(source, Network):
             source = build_network(source, **NetworkSettings.among(options))
         found = find_communities(source, **CommunitySettings.among(options))
-        _ = found.table  # It finds the finer level, which is best done now, beside the other questions.
+        if "diversity" in AnalysisSettings.pick(options).questions:
+            _ = found.table  # It finds the finer level, which is best done now, beside the other questions.
         return found
     return None
 

@@ -47,6 +47,7 @@ def _version(version: Annotated[bool, typer.Option("--version", help="Print the 
 
 def main() -> None:
     """Run the command line. A mistake of the user's ends in one message and status 2."""
+    gc.set_threshold(50_000)  # At the usual 700, collecting takes a sixth of the time that imports do.
     atexit.register(gc.freeze)  # Collecting Numba's objects on the way out would take a third of a second.
     sys.stdout, sys.stderr = _tolerant(sys.stdout), _tolerant(sys.stderr)
     try:

@@ -17,7 +17,7 @@ from typing import Self
 
 import numpy as np
 
-from mediadiet.arrays import Bools, Floats, Ints, sum_by
+from mediadiet.arrays import Bools, Floats, Ints, bin_of, sum_by
 from mediadiet.communities.habit import independent_visits
 from mediadiet.communities.visits import TELLING_VISITS, Visits
 from mediadiet.network.axes import Axes
@@ -94,14 +94,21 @@ class ExcessOverlap:
         visits = self.visits
         starts = visits.starts[np.append(True, np.diff(visits.starts) > 0)]
         weight = self.weight[visits.user[starts[:-1]]]
-        return starts, visits.sitting, visits.outlet, self.stratum, self.value, self.unseen, weight
+        stratum = self.stratum + np.int32(visits.outlets)
+        return starts, visits.sitting, visits.outlet, stratum, self.value, self.unseen, weight
 
     def __matmul__(self, vectors: Floats) -> Floats:
         from mediadiet.communities.excess_kernels import multiply
+        from mediadiet.row_kernels import LINE_FLOATS, aligned_zeros
 
-        narrow = np.ascontiguousarray(vectors, np.float32)
-        by_outlet, by_stratum = multiply(*self.rows, narrow, self.offer @ narrow)
-        product: Floats = (by_outlet - self.offer.T @ by_stratum).astype(float)
+        outlets, product = len(vectors), np.empty(vectors.shape)
+        for first in range(0, vectors.shape[1], LINE_FLOATS):
+            columns = vectors[:, first : first + LINE_FLOATS].astype(np.float32)
+            width = columns.shape[1]
+            given, sums = (aligned_zeros(outlets + len(self.offer), width) for _ in range(2))
+            given[:outlets, :width], given[outlets:, :width] = columns, self.offer @ columns
+            multiply(*self.rows, given, sums)
+            product[:, first : first + width] = sums[:outlets, :width] - self.offer.T @ sums[outlets:, :width]
         return product
 
     def axes(self, count: int) -> Axes:
@@ -181,4 +188,4 @@ def _equal_parts(values: Ints | Floats, parts: int) -> Ints:
     """The quantile of each value, from 0. Equal values stay together."""
     if len(values) == 0:
         return np.zeros(0, np.int64)
-    return np.searchsorted(np.sort(values)[np.arange(1, parts) * len(values) // parts], values, side="right")
+    return bin_of(values, np.sort(values)[np.arange(1, parts) * len(values) // parts])

@@ -7,6 +7,7 @@ import numpy as np
 
 from mediadiet.arrays import Floats, Ints
 from mediadiet.compiling import vector_kernel
+from mediadiet.row_kernels import LINE_FLOATS, add_scaled, load, store
 
 
 @vector_kernel
@@ -19,42 +20,34 @@ def multiply(
     unseen: Floats,
     weight: Floats,
     vectors: Floats,
-    centres: Floats,
-) -> tuple[Floats, Floats]:
-    """For each pair of rows a, b add weight * value_a * value_b * (vectors[outlet_b] - centres[stratum_b]).
+    sums: Floats,
+) -> None:
+    """For each pair of rows a, b add weight * value_a * value_b * (vectors[outlet_b] - vectors[stratum_b]).
 
-    A row also makes a pair with itself, in which `unseen` stands for value_b. The sums are by the outlet of
-    a, and by its stratum.
+    `vectors` and `sums` are one cache line wide, with rows for outlets and then for strata, so `stratum`
+    counts on from the last outlet. The term goes to the outlet of a and to its stratum. A row also makes a
+    pair with itself, in which `unseen` stands for value_b.
     """
-    width = vectors.shape[1]
-    by_outlet, by_stratum = np.zeros_like(vectors), np.zeros_like(centres)
-    residual = np.empty((np.diff(starts).max() if len(starts) > 1 else 0, width), np.float32)
-    total, others = np.empty(width, np.float32), np.empty(width, np.float32)
+    line, one = (0,), np.float32(1)
+    longest = np.diff(starts).max() if len(starts) > 1 else 0
+    residuals, by_sitting = np.zeros((2, longest + 1, LINE_FLOATS), np.float32)
+    zero = load(residuals, 0, line)
     for user in range(len(starts) - 1):
         # Unsigned positions spare a check for negative ones at each step.
         first, stop = np.uint64(starts[user]), np.uint64(starts[user + 1])
-        for k in range(width):
-            total[k] = 0
+        # Sittings end at random, so their ends enter as numbers: a branch would be mispredicted.
+        total, inside, place, last = zero, zero, 0, sitting[first]
         for b in range(first, stop):
-            i, z, v = np.uint32(outlet[b]), np.uint32(stratum[b]), value[b]
-            for k in range(width):
-                residual[b - first, k] = vectors[i, k] - centres[z, k]
-                total[k] += v * residual[b - first, k]
-        row = first
-        while row < stop:
-            end = row
-            for k in range(width):
-                others[k] = total[k]
-            while end < stop and sitting[end] == sitting[row]:
-                v = value[end]
-                for k in range(width):
-                    others[k] -= v * residual[end - first, k]
-                end += np.uint64(1)
-            for a in range(row, end):
-                i, z, v, own = np.uint32(outlet[a]), np.uint32(stratum[a]), weight[user] * value[a], unseen[a]
-                for k in range(width):
-                    term = v * (others[k] + own * residual[a - first, k])
-                    by_outlet[i, k] += term
-                    by_stratum[z, k] += term
-            row = end
-    return by_outlet, by_stratum
+            residual = add_scaled(load(vectors, outlet[b], line), -one, load(vectors, stratum[b], line))
+            store(residuals, b - first, residual)
+            term, same, last = add_scaled(zero, value[b], residual), sitting[b] == last, sitting[b]
+            total, inside = add_scaled(total, one, term), add_scaled(term, np.float32(same), inside)
+            place += not same
+            store(by_sitting, place, inside)
+        place, last = 0, sitting[first]
+        for a in range(first, stop):
+            place, last = place + (sitting[a] != last), sitting[a]
+            others = add_scaled(total, -one, load(by_sitting, place, line))
+            others = add_scaled(others, unseen[a], load(residuals, a - first, line))
+            for row in (outlet[a], stratum[a]):
+                store(sums, row, add_scaled(load(sums, row, line), weight[user] * value[a], others))

@@ -9,6 +9,7 @@ import polars as pl
 
 from mediadiet.arrays import Bools, Floats, Hashes, Ints, sum_by
 from mediadiet.data.log import Log, hash_ids
+from mediadiet.data.ordering import distinct, stable_order
 from mediadiet.inference.sittings import number_sittings
 from mediadiet.network.network import Audience
 
@@ -67,7 +68,7 @@ class Visits:
         """Every row of a log, given its `outlet`; -1 leaves it out."""
         sitting = log.user if log.time is None else number_sittings(log)
         rows = np.flatnonzero(outlet >= 0)
-        rows = rows[_order(sitting[rows].astype(np.int64) * outlets + outlet[rows])]
+        rows = rows[stable_order(sitting[rows].astype(np.int64) * outlets + outlet[rows])]
         count = np.ones(len(rows), np.int32) if log.count is None else log.count[rows]
         time = None if log.time is None else log.time[rows]
         columns = (log.user[rows], sitting[rows], outlet[rows], count, time, time)
@@ -101,7 +102,7 @@ class Visits:
 
     def _merged(self) -> Self:
         key = self.user.astype(np.int64) * self.outlets + self.outlet
-        order = _order(key)
+        order = stable_order(key)
         again = np.append(False, np.diff(key[order]) == 0)[: len(key)]
         # Most rows are a user's only one for their outlet, and stay as they are.
         repeated = again | np.roll(again, -1)
@@ -187,7 +188,7 @@ class Visits:
         assert self.cell is not None
         cells = int(self.cell.max(initial=0)) + 1
         key = self.user.astype(np.int64) * cells + self.cell
-        order = _order(key)
+        order = stable_order(key)
         rows, opens = self.rows(order), np.diff(key[order], prepend=-1) != 0
         sitting = np.cumsum(opens | (np.diff(rows.sitting, prepend=-1) != 0), dtype=np.int32)
         user, cell = np.divmod(key[order][opens], cells)
@@ -219,17 +220,4 @@ def draw_lots(users: pl.Series) -> Hashes:
 def cells_of(group: Ints, kind: Ints) -> Ints:
     """A number for each combination of the two, below a small multiple of their length."""
     key: Ints = group.astype(np.int64) * (kind.max(initial=0) + 1) + kind
-    if key.max(initial=0) < 4 * len(key):
-        return key
-    order = _order(key)
-    key[order] = np.cumsum(np.diff(key[order], prepend=-1) != 0)
-    return key
-
-
-def _order(key: Ints) -> Ints:
-    """A stable sort. NumPy sorts plain integers fastest, so the row goes into the key where there is room."""
-    bits = len(key).bit_length()
-    if int(key.max(initial=0)).bit_length() + bits > 63:
-        return np.argsort(key, kind="stable")
-    order: Ints = np.sort(key << bits | np.arange(len(key))) & ((1 << bits) - 1)
-    return order
+    return key if key.max(initial=0) < 4 * len(key) else distinct(key)[1]

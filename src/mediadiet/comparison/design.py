@@ -7,10 +7,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Bools, Ints
+from mediadiet.arrays import Bools, Ints, positions
 from mediadiet.data.log import MICROSECONDS_A_DAY, Log
 from mediadiet.data.shards import Shards
-from mediadiet.embedding.vectors import positions
 from mediadiet.errors import InputError, TooLittleData
 from mediadiet.settings.base import MIN_NAMED_REACH
 from mediadiet.settings.comparison import ComparisonSettings

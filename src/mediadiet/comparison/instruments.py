@@ -9,18 +9,18 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats, Ints
+from mediadiet.arrays import Floats, Ints, positions
 from mediadiet.communities.evidence.fixed import FixedCommunities
 from mediadiet.communities.evidence.selectivity import about_own_mean
 from mediadiet.comparison.estimators import Figures
 from mediadiet.data.log import Log
+from mediadiet.data.ordering import distinct_pairs
 from mediadiet.data.selection import viewing_seconds
 from mediadiet.diversity.breadth import breadth_by
 from mediadiet.diversity.offer import Offer
 from mediadiet.diversity.sameness import DailyViews, linearized, sameness_by
 from mediadiet.diversity.space import ItemSpace
 from mediadiet.diversity.views import Views
-from mediadiet.embedding.vectors import positions
 from mediadiet.inference.weights import survey_weights
 from mediadiet.slant.scales import Ruler, ScoreSource
 from mediadiet.slant.usage import Unit
@@ -71,7 +71,7 @@ class Instruments:
             columns |= cells.spread(breadths, "breadth", "sittings", *(["offer"] if self.offer else []))
         if daily is not None:
             columns |= cells.spread(sameness_by(daily, log, label, weight), "matches", "pairs", "sampled")
-            columns["days"] = np.bincount(daily.days["label"], minlength=label.max() + 1)[cells.label]
+            columns["days"] = np.bincount(daily.label, minlength=label.max() + 1)[cells.label]
         if self.communities is not None:
             square, lean, paired = self.communities.selectivity_by_cell(log, cells.of_row, len(cells.user))
             columns |= {"selectivity": square, "lean": lean.astype(np.float32), "paired": paired}
@@ -128,28 +128,21 @@ class _Cells:
     """The pairs of a user and a label that a shard has, in order."""
 
     users: pl.Series
-    key: Ints  # the user's position in the high half, and the label in the low
+    user: Ints
+    label: Ints
     of_row: Ints  # -1 for a row without a label
 
     @classmethod
     def of(cls, log: Log, label: Ints) -> Self:
         rows, of_row = np.flatnonzero(label >= 0), np.full(len(log), -1, np.int64)
-        key, of_row[rows] = np.unique_inverse((log.user[rows].astype(np.int64) << 32) + label[rows])
-        return cls(log.users, key, of_row)
-
-    @property
-    def user(self) -> Ints:
-        return self.key >> 32
-
-    @property
-    def label(self) -> Ints:
-        return self.key & 0xFFFFFFFF
+        user, label, of_row[rows] = distinct_pairs(log.user[rows], label[rows])
+        return cls(log.users, user, label, of_row)
 
     def spread(self, table: pl.DataFrame, *names: str) -> dict[str, Floats]:
         """These columns of a table by `user` and `label`, with NaN for each cell that it lacks."""
         user = positions(table["user"], self.users).astype(np.int64)
-        values = np.full((len(names), len(self.key)), np.nan)
-        cell = np.searchsorted(self.key, (user << 32) + table["label"].to_numpy())
+        values = np.full((len(names), len(self.user)), np.nan)
+        cell = np.searchsorted((self.user << 32) + self.label, (user << 32) + table["label"].to_numpy())
         values[:, cell] = table.select(names).cast(pl.Float64).to_numpy().T
         return dict(zip(names, values, strict=True))
 

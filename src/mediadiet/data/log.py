@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -25,8 +25,28 @@ from mediadiet.settings.reading import ReadingSettings
 if TYPE_CHECKING:
     from mediadiet.data.side_table import SideTable
 
-_ROW_FIELDS = ("user", "item", "time", "duration", "gap", "count", "outlet", "host", "source")
-_ID_FIELDS = {"user": "users", "item": "items", "outlet": "outlets", "host": "hosts", "source": "sources"}
+P = ParamSpec("P")
+T = TypeVar("T")
+
+ROW_FIELDS = ("user", "item", "time", "duration", "gap", "count", "outlet", "host", "source")
+ID_FIELDS = {"user": "users", "item": "items", "outlet": "outlets", "host": "hosts", "source": "sources"}
+
+
+def remembered(compute: Callable[Concatenate[Log, P], T]) -> Callable[Concatenate[Log, P], T]:
+    """Keep a function's result with the log, since several questions ask for it. None may change it.
+
+    On Python 3.11 a `cached_property` would make the threads of different shards wait for each other.
+    """
+
+    @wraps(compute)
+    def recall(log: Log, /, *args: P.args, **named: P.kwargs) -> T:
+        kept, key = vars(log).setdefault("_remembered", {}), (compute.__name__, args, *named.items())
+        if key not in kept:
+            kept[key] = compute(log, *args, **named)
+        value: T = kept[key]
+        return value
+
+    return recall
 
 
 @dataclass(frozen=True)
@@ -77,7 +97,7 @@ class Log(Result):
     def from_codes(cls, user: Ints, item: Ints, users: pl.Series, items: pl.Series, **rest: Any) -> Log:
         """Build a log from positions in lists of distinct ids, which may be unsorted or partly unused."""
         parts = {"user": user, "item": item, "users": users, "items": items, **rest}
-        for codes, ids in _ID_FIELDS.items():
+        for codes, ids in ID_FIELDS.items():
             if parts.get(codes) is not None:
                 parts[codes], parts[ids] = _renumber(parts[codes], parts[ids].rename(codes))
         return cls(**parts)
@@ -87,11 +107,11 @@ class Log(Result):
         """One log of several shards of users. All but the rows and the users' arrivals is the first one's."""
         parts: dict[str, Any] = {"nonusers": pl.concat(log.nonusers for log in logs).sort()}
         logs = [log for log in logs if len(log)] or logs[:1]
-        for name in _ROW_FIELDS:
+        for name in ROW_FIELDS:
             columns = [getattr(log, name) for log in logs]
-            if columns[0] is not None and name in _ID_FIELDS:
-                lists = [getattr(log, _ID_FIELDS[name]) for log in logs]
-                ids = parts[_ID_FIELDS[name]] = pl.concat(lists).unique().sort()
+            if columns[0] is not None and name in ID_FIELDS:
+                lists = [getattr(log, ID_FIELDS[name]) for log in logs]
+                ids = parts[ID_FIELDS[name]] = pl.concat(lists).unique().sort()
                 # The last place is for the code -1, which stays.
                 places = (np.append(ids.search_sorted(own), -1).astype(np.int32) for own in lists)
                 columns = [place[codes] for place, codes in zip(places, columns, strict=True)]
@@ -113,15 +133,11 @@ class Log(Result):
         gone = self.users.filter(~self.users.is_in(log.users.implode()))
         return replace(log, nonusers=pl.concat([self.nonusers, gone]).sort())
 
-    def of_people(self, chosen: Callable[[pl.Series], Bools]) -> Log:
-        """The log of the users and nonusers whose ids are `chosen`."""
-        nonusers = self.nonusers.filter(chosen(self.nonusers))
-        return replace(self.select(chosen(self.users)[self.user]), nonusers=nonusers)
-
     def ordered(self, seed: int) -> Log:
         """The same log with its rows in `order`."""
         return replace(self, **self._rows(self.order(seed)))
 
+    @remembered
     def order(self, seed: int) -> Ints:
         """The rows by user, then by time.
 
@@ -199,12 +215,14 @@ class Log(Result):
         """Times of this log as dates and times in its zone."""
         return pl.Series("time", time).cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(self.timezone)
 
-    @cached_property
+    @property
+    @remembered
     def visits(self) -> Sparse:
         """Users by items, in sorted CSR form: how often each user visited each item."""
         return count_pairs(self.user, self.item, self.count, (len(self.users), len(self.items)))
 
-    @cached_property
+    @property
+    @remembered
     def reach(self) -> Ints:
         """The number of distinct users of each item."""
         reach = np.zeros(len(self.items), np.int64)
@@ -253,7 +271,7 @@ class Log(Result):
 
     def _rows(self, rows: Bools | Ints) -> dict[str, Any]:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # Several times as fast as a mask.
-        return {name: part[rows] for name in _ROW_FIELDS if (part := getattr(self, name)) is not None}
+        return {name: part[rows] for name in ROW_FIELDS if (part := getattr(self, name)) is not None}
 
 
 def hash_ids(ids: pl.Series, seed: int, purpose: str) -> Hashes:
@@ -266,10 +284,18 @@ def _spelled_out(codes: Ints | None, ids: pl.Series | None) -> pl.Series | None:
 
 
 def _renumber(codes: Ints, ids: pl.Series) -> tuple[Ints, pl.Series]:
+    if not ids.is_sorted():
+        order = ids.arg_sort()
+        codes, ids = np.append(order.arg_sort(), -1).astype(np.int32)[codes], ids.gather(order)
+    return without_unused(codes.astype(np.int32, copy=False), ids)
+
+
+def without_unused(codes: Ints, ids: pl.Series) -> tuple[Ints, pl.Series]:
+    """Codes into the ids that occur, and those ids."""
     used = np.zeros(len(ids) + 1, bool)  # The last place is for the code -1, which stays.
     used[codes] = True
-    order = ids.arg_sort().to_numpy()
-    order = order[used[order]]
-    position = np.full(len(ids) + 1, -1, np.int32)
-    position[order] = np.arange(len(order))
-    return position[codes], ids.gather(order)
+    if used[:-1].all():
+        return codes, ids
+    position = np.cumsum(used, dtype=np.int32) - 1
+    position[-1] = -1
+    return position[codes], ids.filter(used[:-1])

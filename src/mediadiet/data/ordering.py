@@ -40,6 +40,44 @@ def sort_rows(user: Ints, time: Ints | None, tie_keys: Callable[[Ints], list[Any
     return order
 
 
+def stable_order(key: Ints) -> Ints:
+    """A stable sort of keys that are not negative. The row goes into the key where there is room."""
+    bits = len(key).bit_length()
+    if int(key.max(initial=0)).bit_length() + bits > KEY_BITS:
+        return np.argsort(key, kind="stable")
+    order = key.astype(np.int64) << bits
+    order |= np.arange(len(key))
+    order.sort()
+    order &= (1 << bits) - 1
+    return order
+
+
+def distinct(key: Ints) -> tuple[Ints, Ints]:
+    """The keys that occur, in order, and each one's position among them.
+
+    >>> [part.tolist() for part in distinct(np.array([70, -5, 70]))]
+    [[-5, 70], [1, 0, 1]]
+    """
+    least = key.min() if len(key) else key.dtype.type(0)
+    key = key - least
+    if key.max(initial=0) < len(key):
+        used = np.bincount(key) > 0
+        return np.flatnonzero(used) + least, (np.cumsum(used, dtype=np.int32) - 1)[key]
+    order, place = stable_order(key), np.empty(len(key), np.int32)
+    key = key[order]
+    new = np.append(True, key[1:] != key[:-1])[: len(key)]
+    place[order] = np.cumsum(new, dtype=np.int32) - 1
+    return key[new] + least, place
+
+
+def distinct_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
+    """`distinct` for pairs: the first and the second number of those that occur, and each row's pair."""
+    least, most = (int(second.min()), int(second.max())) if len(second) else (0, 0)
+    keys, place = distinct(first.astype(np.int64) * (most - least + 1) + (second - least))
+    first, second = np.divmod(keys, most - least + 1)
+    return first, second + least, place
+
+
 def count_pairs(user: Ints, item: Ints, count: Ints | None, shape: tuple[int, int]) -> Sparse:
     """How often each user visited each item, in sorted CSR form."""
     from scipy.sparse import csr_array

@@ -1,9 +1,18 @@
-"""Counting each user's visits to each item, in place of a general sort."""
+"""Grouping rows by shard and by user, and counting visits, in place of a general sort."""
 
 import numpy as np
 
 from mediadiet.arrays import Hashes, Ints
 from mediadiet.compiling import kernel, trailing_zeros
+
+
+@kernel
+def deal(user: Ints, shard: Ints, column: Ints, places: Ints, grouped: Ints) -> None:
+    """Copy each row of `column` to the next of its shard's `places` in `grouped`."""
+    for row in range(len(user)):
+        own = np.uint32(shard[np.uint32(user[row])])
+        grouped[np.uint64(places[own])] = column[row]
+        places[own] += 1
 
 
 @kernel

@@ -126,7 +126,7 @@ def read_source(source: Any, settings: ReadingSettings, items: Any) -> tuple[Log
         check_memory(plan.source.name, plan.estimated_rows)
         assembly = Assembly(plan, plan.estimated_rows)
         with progress("Reading the log", plan.estimated_rows or None) as advance:
-            for rows in _ahead(rows for part in plan.source.parts for rows in plan.rows(part, reading)):
+            for rows in ahead(rows for part in plan.source.parts for rows in plan.rows(part, reading)):
                 assembly.add(rows)
                 advance(len(rows))
         return assembly
@@ -193,8 +193,8 @@ def nothing_left(dropped: dict[str, int], log: Log) -> InputError:
     )
 
 
-def _ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Parse the next batch while this one is being numbered."""
+def ahead(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Parse the next batch while this one is being worked on."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, batches, None)
         while (batch := coming.result()) is not None:

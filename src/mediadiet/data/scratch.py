@@ -14,11 +14,11 @@ import polars as pl
 
 from mediadiet.data.assembly import Assembly, origin_of
 from mediadiet.data.joining import join, read_tables
-from mediadiet.data.log import Log, Origin, hash_ids
+from mediadiet.data.log import Log, Origin
 from mediadiet.data.read.cells import tidy_ids
 from mediadiet.data.read.cleaning import Reading, ReadingPlan
 from mediadiet.data.read.sources import SourcePart, find_source
-from mediadiet.data.reader import carry_out, check_reading
+from mediadiet.data.reader import ahead, carry_out, check_reading
 from mediadiet.data.selection import Selection
 from mediadiet.data.side_table import SideTable
 from mediadiet.errors import InputError
@@ -31,7 +31,7 @@ HELD_ROWS = 2_000_000  # A task writes whenever it holds this many: files of a f
 
 @dataclass(frozen=True, eq=False)
 class ScratchFiles:
-    """Parquet files in `folder`, each user's rows all in one shard. It is small enough to send."""
+    """Arrow files in `folder`, each user's rows all in one shard. It is small enough to send."""
 
     folder: Path
     numbers: list[int]  # of the shards that have rows
@@ -49,14 +49,16 @@ class ScratchFiles:
         """
         ready = self.folder / f"{shard}.log"
         if ready.is_file():
-            kept: Log = pickle.loads(ready.read_bytes())
+            with ready.open("rb") as saved:
+                kept: Log = pickle.load(saved)
             return replace(kept, user_table=self.user_table)
         log = self.selection.apply(
             join(self.rows(shard), self.item_table, self.user_table, self.plan.settings)
         )
         draft = ready.with_suffix(f".{uuid4().hex}")  # A task may be killed, or run twice at once.
         with _writing(self.folder):
-            draft.write_bytes(pickle.dumps(replace(log, user_table=None), pickle.HIGHEST_PROTOCOL))
+            with draft.open("wb") as file:
+                pickle.dump(replace(log, user_table=None), file, pickle.HIGHEST_PROTOCOL)
             draft.replace(ready)
         return log
 
@@ -65,8 +67,8 @@ class ScratchFiles:
         if not self.folder.is_dir():
             raise InputError(f"A worker cannot see {self.folder}. Choose a scratch folder that all share.")
         assembly = Assembly(self.plan)
-        for path in sorted((self.folder / str(shard)).glob("*.parquet"))[:files]:
-            assembly.add(pl.read_parquet(path, glob=False))
+        for path in sorted((self.folder / str(shard)).glob("*.arrow"))[:files]:
+            assembly.add(pl.read_ipc(path.read_bytes()))
         return assembly.finish(origin=self.origin)
 
 
@@ -122,24 +124,33 @@ def _split_part(plan: ReadingPlan, folder: Path, count: int, task: tuple[int, So
     writes = itertools.count()
 
     def write() -> None:
-        rows = pl.concat(held)
+        rows = pl.concat(held, how="vertical_relaxed")
         held.clear()
         number = next(writes)
-        rows = rows.with_columns(shard=hash_ids(tidy_ids(rows["user"]), 0, "shards") % count)
+        rows = rows.with_columns(shard=_shard_of(rows["user"], count))
         for (shard,), piece in rows.partition_by("shard", as_dict=True, include_key=False).items():
             # The name depends on the rows alone, so a task that runs again overwrites its own files.
-            path = folder / str(shard) / f"{index}-{number}.parquet"
+            path = folder / str(shard) / f"{index}-{number}.arrow"
             with _writing(folder):
                 path.parent.mkdir(exist_ok=True)
-                piece.write_parquet(path, compression="lz4", statistics=False)
+                piece.write_ipc(path)
 
-    for rows in plan.rows(part, reading):
-        held.append(rows.cast(dict.fromkeys({"user", "item"} & set(rows.columns), pl.String)))
+    for rows in ahead(plan.rows(part, reading)):
+        ids = [rows[role] for role in ("user", "item") if rows.schema.get(role, pl.String).is_integer()]
+        held.append(rows.with_columns(column.shrink_dtype() for column in ids))
         if sum(map(len, held)) >= HELD_ROWS:
             write()
     if held:
         write()
     return reading
+
+
+def _shard_of(users: pl.Series, count: int) -> pl.Series:
+    """A user may come as a number in one batch and as text in another, so digits go by their value."""
+    texts = None if users.dtype.is_integer() else tidy_ids(users)
+    numbers = (users if texts is None else texts).cast(pl.Int128, strict=False)
+    hashes = numbers.hash() if texts is None else numbers.hash().zip_with(numbers.is_not_null(), texts.hash())
+    return (hashes % count).cast(pl.UInt32)
 
 
 @contextmanager

@@ -7,17 +7,18 @@ come from the sum of the shards, so no answer depends on how the log was held.
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import add
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import polars as pl
 
 from mediadiet.arrays import Bools, Ints
+from mediadiet.data.in_memory import InMemory
 from mediadiet.data.inputs import LogSource, TableSource
 from mediadiet.data.log import Log, hash_ids
 from mediadiet.data.reader import nothing_left, read_log
@@ -34,23 +35,28 @@ from mediadiet.signals import stopping_cleanly
 R = TypeVar("R")
 S = TypeVar("S")
 
-WHOLE_ROWS = 25_000_000  # Files with more are sharded unasked, which keeps an analysis under about 3 GB.
+HELD_ROWS = 40_000_000  # The shards of a longer log go to disk, which keeps an analysis under 3 GB.
 SHARD_ROWS = 2_000_000
 MIN_SHARDS = 8  # Enough to keep a small cluster busy.
 MIN_SHARD_ROWS = 20_000  # A shard has a fixed cost, which thousands of tiny ones would multiply.
 
 
 @dataclass(frozen=True, eq=False)
-class InMemory:
-    """A log that is at hand, as one shard or as several."""
+class OutletCount:
+    """Who visits outlets, in some shards."""
 
-    log: Log
-    numbers: list[int]
+    reach: pl.DataFrame  # as from `item_reach`
+    users: pl.Series  # those who have an outlet
+    nonusers: pl.Series  # the people who have none
 
-    def load(self, shard: int) -> Log:
-        if len(self.numbers) == 1:
-            return self.log
-        return self.log.of_people(lambda ids: hash_ids(ids, 0, "shards") % len(self.numbers) == shard)
+    @classmethod
+    def of(cls, log: Log) -> Self:
+        log = log.by_outlet()
+        return cls(item_reach(log), log.users, log.nonusers)
+
+    def __add__(self, other: Self) -> Self:
+        people = pl.concat([self.users, other.users]), pl.concat([self.nonusers, other.nonusers])
+        return type(self)(_add_reach([self.reach, other.reach]), *people)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +73,17 @@ class Shards:
 
     def each(self, function: Callable[..., R], *shared: Any, label: str) -> Iterator[R]:
         """Like `map`, but yield results as they come, for large ones. Both give them in no fixed order."""
-        return _each(self.store, self._outlet_table, function, shared, self.settings, label)
+        return self._each(self._outlet_table, function, shared, label)
+
+    def _each(
+        self, outlet_table: SideTable | None, function: Callable[..., R], shared: tuple[Any, ...], label: str
+    ) -> Iterator[R]:
+        store, run = self.store, _few_at_once(self.settings, self.stats.rows, len(self.store.numbers))
+        if isinstance(store, InMemory):  # Sending it to a cluster would cost more than measuring it.
+            run = replace(run, scheduler=None)
+        task = store, outlet_table, function, shared
+        for _, results in finish_tasks(_on_shard, store.numbers, run, label=label, shared=task):
+            yield from results
 
     def side_by_side(self, first: Callable[[], R], second: Callable[[], S]) -> tuple[R, S]:
         """Two independent steps on this log: at once, unless it is so large that memory matters more."""
@@ -83,8 +99,8 @@ class Shards:
     @cached_property
     def sample(self) -> Log:
         """Everyone, or random users with about `sample_rows` rows. A user's id alone decides."""
-        if isinstance(self.store, InMemory) and not self.sampled:
-            return self.store.log
+        if len(self.store.numbers) == 1 and isinstance(self.store, InMemory) and not self.sampled:
+            return self.store.logs[0]
         share = self.settings.sample_rows / self.stats.rows
         logs = self.map(_sample, share, self.settings.seed, label="Sampling users")
         stats = self.stats
@@ -96,7 +112,14 @@ class Shards:
     @cached_property
     def reach(self) -> Ints:
         """The number of users of each of `stats.items`, among everyone."""
-        return add_reach(self.each(item_reach, label="Counting reach"))["reach"].to_numpy()
+        if self.stats.outlets is None:
+            return self.outlet_count.reach["reach"].to_numpy()
+        return _add_reach(self.each(item_reach, label="Counting reach"))["reach"].to_numpy()
+
+    @cached_property
+    def outlet_count(self) -> OutletCount:
+        """The audience of outlets, which are the items unless others were named."""
+        return reduce(add, self.each(OutletCount.of, label="Counting reach"))
 
     @cached_property
     def _outlet_table(self) -> SideTable | None:
@@ -105,7 +128,7 @@ class Shards:
         whole = len(self.store.numbers) == 1 and not self.sampled
         if whole or stats.outlets is None or stats.item_table is None or stats.outlet_table is not None:
             return None
-        pairs = _each(self.store, None, Log.outlet_pairs, (), self.settings, "Listing outlets")
+        pairs = self._each(None, Log.outlet_pairs, (), "Listing outlets")
         return stats.table_of_outlets(pl.concat(pairs).unique())
 
 
@@ -114,7 +137,7 @@ def item_reach(log: Log) -> pl.DataFrame:
     return pl.DataFrame({"item": log.items, "reach": log.reach})
 
 
-def add_reach(parts: Iterator[pl.DataFrame]) -> pl.DataFrame:
+def _add_reach(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """The sum of the shards' `item_reach`, by item."""
     return reduce(lambda some, more: pl.concat([some, more]).group_by("item").sum().sort("item"), parts)
 
@@ -136,24 +159,34 @@ def open_log(
     settings, reading = ShardSettings.pick(options), ReadingSettings.pick(options)
     on_disk = isinstance(source, str | os.PathLike | list | tuple)
     rows = estimate_rows(source, reading) if on_disk else 0
-    if not (on_disk and (settings.shards or settings.scheduler is not None or rows > WHOLE_ROWS)):
+    if not (on_disk and (settings.shards or settings.scheduler is not None or rows > HELD_ROWS)):
         log = None
         with suppress(TooLarge) if on_disk else ExitStack():
             chosen = ReadingSettings.among(options) | SelectionSettings.among(options)
             log = read_log(source, items=items, users=users, **chosen)
         if log is not None:
-            numbers = list(range(_usable(settings.shards or 1, len(log))))
-            yield Shards(InMemory(log, numbers), log.stats, settings)
+            # Measuring takes ten times the memory of the rows, so only a log within the sample stays whole.
+            needed = len(log) // SHARD_ROWS + 1 if len(log) > settings.sample_rows else 1
+            store = InMemory.of(log, _usable(settings.shards or needed, len(log)), settings)
+            shards = Shards(store, log.stats, settings)
+            del log  # Its shards are copies.
+            yield shards
             return
     count = _usable(settings.shards or max(rows // SHARD_ROWS + 1, MIN_SHARDS), rows)
     selection = Selection.of(SelectionSettings.pick(options))
     with stopping_cleanly(), _scratch_folder(settings.scratch) as folder:
         files = split_log(source, Path(folder), count, reading, selection, settings, items=items, users=users)
-        yield Shards(files, _add_stats(files, settings), settings)
+        yield Shards(files, _add_stats(files, _few_at_once(settings, rows, count)), settings)
 
 
 def _usable(count: int, rows: int) -> int:
     return min(count, max(rows // MIN_SHARD_ROWS, 2 * MIN_SHARDS))
+
+
+def _few_at_once(settings: ShardSettings, rows: int, shards: int) -> ShardSettings:
+    """Threads hold no more rows at once than the sample has, however many cores there are."""
+    room = max(settings.sample_rows * shards // max(rows, 1), 1)
+    return settings if shards == 1 else replace(settings, jobs=min(settings.jobs or room, room))
 
 
 def _scratch_folder(parent: str | None) -> tempfile.TemporaryDirectory[str]:
@@ -166,9 +199,7 @@ def _scratch_folder(parent: str | None) -> tempfile.TemporaryDirectory[str]:
 
 
 def _add_stats(files: ScratchFiles, settings: ShardSettings) -> LogStats:
-    parts = finish_tasks(
-        _shard_stats, files.numbers, settings, label="Counting rows", shared=(files,), local="inline"
-    )
+    parts = finish_tasks(_shard_stats, files.numbers, settings, label="Counting rows", shared=(files,))
     stats = reduce(add, (part for _, part in parts))
     stats = replace(stats, dropped=stats.dropped + Counter(files.dropped), user_table=files.user_table)
     if not stats.rows:
@@ -186,21 +217,6 @@ def _sample(share: float, seed: int, log: Log) -> Log:
 
 def _chosen(share: float, seed: int, ids: pl.Series) -> Bools:
     return hash_ids(ids, seed, "sample") / 2.0**64 <= share
-
-
-def _each(
-    store: InMemory | ScratchFiles,
-    outlet_table: SideTable | None,
-    function: Callable[..., R],
-    shared: tuple[Any, ...],
-    settings: ShardSettings,
-    label: str,
-) -> Iterator[R]:
-    # Sending a log that is at hand to a cluster would cost more than measuring it.
-    run = replace(settings, scheduler=None) if isinstance(store, InMemory) else settings
-    task = store, outlet_table, function, shared
-    for _, results in finish_tasks(_on_shard, store.numbers, run, label=label, shared=task, local="inline"):
-        yield from results
 
 
 def _on_shard(

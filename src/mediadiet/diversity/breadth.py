@@ -26,6 +26,12 @@ def breadth(sittings: Floats) -> float:
     return float(1 - _similarity_to_others(sittings, sittings, one, np.ones(len(sittings))).mean())
 
 
+def breadth_of_sums(total: Floats, squares: Floats, sittings: Ints) -> Floats:
+    """`breadth` for many diets at once, from their Σ m_s, Σ |m_s|² and n. It is 1 for a single sitting."""
+    products = np.einsum("ij,ij->i", total, total) - squares
+    return np.asarray(1 - products / (sittings * (sittings - 1)).clip(1))
+
+
 def breadth_by(views: Views, label: Ints | None = None, offer: Offer | None = None) -> pl.DataFrame:
     """Each user's breadth among their views of each label, such as a period or a source.
 
@@ -44,7 +50,7 @@ def breadth_by(views: Views, label: Ints | None = None, offer: Offer | None = No
 
 
 def _breadths(views: Views, label: Ints, offer: Offer | None) -> pl.DataFrame:
-    order = np.lexsort((label, views.user))
+    order = np.argsort((views.user.astype(np.int64) << 32) + label, kind="stable")
     views, label = views.where(order), label[order]
     new_diet = opens(views.user) | opens(label)
     new_sitting = new_diet | opens(views.sitting)

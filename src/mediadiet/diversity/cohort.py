@@ -85,6 +85,7 @@ class Cohort:
 
 def _rules(log: Log, time: Ints, joined: Ints, settings: DiversitySettings) -> list[tuple[str, str, Bools]]:
     """Each rule that is in force, its mend, and the users who pass it."""
+    time = time.view(np.int64)  # Once unpickled, an array's type keeps `at` from its fast path.
     first, last = np.full(len(log.users), time.max()), np.full(len(log.users), time.min())
     np.minimum.at(first, log.user, time)
     np.maximum.at(last, log.user, time)

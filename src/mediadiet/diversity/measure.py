@@ -116,7 +116,7 @@ def measure_change(
         dimensions: Length of an item's vector.
         negatives: Negative samples for each edge.
         learning_rate: First learning rate; it falls linearly.
-        samples: Edges to sample in training; by default 100 for each edge.
+        samples: Edges to sample in training; by default 50 for each edge.
         min_items: Fewest distinct items that a user needs to train the vectors.
         encoding: Encoding of files that are not UTF-8; detected if not given.
         user: Column of user ids; recognised by name if not given.
@@ -146,7 +146,7 @@ def measure_change(
         min_seconds: Shortest view that counts; without durations, the gap to the next view.
         sample_rows: Past this many rows, communities and vectors are learned from a random sample of users.
         scratch: Folder for shards, which all workers share.
-        shards: Split the log into up to this many shards of users, and hold one at a time.
+        shards: Split the log into up to this many shards of users, and hold few at a time.
     """
     options = dict(locals())
     settings, embedding = DiversitySettings.pick(options), EmbeddingSettings.pick(options)

@@ -14,7 +14,7 @@ from typing import Self
 
 import numpy as np
 
-from mediadiet.arrays import Floats, Ints, Sparse
+from mediadiet.arrays import Floats, Ints, Sparse, bin_of
 from mediadiet.diversity.views import Views, summing
 from mediadiet.embedding.svd import cut_periods
 from mediadiet.inference.folds import fold_by_id
@@ -34,17 +34,18 @@ class Offer:
     @classmethod
     def of(cls, views: Views) -> Self:
         """From the views of all users, or of a sample."""
-        from scipy.sparse import csr_array
+        from scipy.sparse import coo_array
 
         space = views.space
         starts = cut_periods(views.user, views.time, PERIOD_USERS * THIRDS * space.folds)
         blocks, size = space.folds * THIRDS, len(starts) + 1 + OCTAVES
-        block, period, octave = _cells(views, starts, 0)
+        fold, third, period, octave = _cells(views, starts)
+        block = fold * THIRDS + third
         # Views come by user and time, so a user's views in one period stand together.
         weight = views.shares(views.user.astype(np.int64) * size + period)
 
         def table(rows: Ints, columns: Ints, width: int) -> Sparse:
-            return csr_array((weight, (rows, columns)), shape=(blocks * size, width))
+            return coo_array((weight, (rows, columns)), shape=(blocks * size, width))
 
         period, octave = block * size + period, block * size + octave
         sums = space.sums(table(period, views.row, space.units.shape[0]))
@@ -62,22 +63,21 @@ class Offer:
     def estimates(self, views: Views, group: Ints, weight: Floats) -> tuple[Floats, Floats]:
         """What `views.means(group, weight)` would be if each view were its offer, by either estimate."""
         size = len(self.starts) + 1 + OCTAVES
+        fold, third, *rows = _cells(views, self.starts)
+        group, rows_in_block, weight = np.repeat(group, 2), np.column_stack(rows), np.repeat(weight, 2)
 
         def estimate(step: int) -> Floats:
-            block, period, octave = _cells(views, self.starts, step)
-            cells = np.column_stack([period, octave]) + block[:, None] * size
-            weights = summing(np.repeat(group, 2), cells.ravel(), np.repeat(weight, 2), len(self.means))
-            return np.asarray(weights @ self.means)
+            cells = rows_in_block + (fold * THIRDS + (third + step) % THIRDS)[:, None] * size
+            return np.asarray(summing(group, cells.ravel(), weight, len(self.means)) @ self.means)
 
         return estimate(1), estimate(2)
 
 
-def _cells(views: Views, starts: Ints, step: int) -> tuple[Ints, Ints, Ints]:
-    """For each view the block of the third `step` on from its user's, and its two rows in any block."""
+def _cells(views: Views, starts: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """For each view its user's fold and third, and its two rows in any block."""
     space = views.space
     first, last = (int(views.user[end]) if len(views) else 0 for end in (0, -1))
     third = fold_by_id(views.users[first : last + 1], THIRDS, space.seed, "offer")[views.user - first]
     fold, item = np.divmod(views.row, len(space.items))
-    octave = np.log2(space.reach[item].clip(1)).astype(np.int32)
-    period = np.searchsorted(starts, views.time, "right")
-    return fold * THIRDS + (third + step) % THIRDS, period, len(starts) + 1 + octave
+    octave = np.frexp(space.reach[item].clip(1))[1] - 1
+    return fold, third, bin_of(views.time, starts), len(starts) + 1 + octave

@@ -14,13 +14,12 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
-from mediadiet.arrays import Floats, Ints
+from mediadiet.arrays import Floats, Ints, Sparse, positions, sum_by
 from mediadiet.data.log import Log
+from mediadiet.data.ordering import count_pairs, distinct_pairs
 from mediadiet.inference.student import UNKNOWN, Mean
-
-DAY = ("label", "day")
-WHOLE = 2**32  # Terms are summed as whole multiples of its inverse, so their order does not matter.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,16 +27,43 @@ class DailyViews:
     """What the users of a sample viewed under each label on each day, summed with their weights."""
 
     users: pl.Series
-    items: pl.DataFrame  # label, day, item, total
-    days: pl.DataFrame  # label, day, audience
+    items: pl.Series
+    label: Ints  # of each row of `totals`, in order
+    day: Ints
+    totals: Sparse  # a column for each of `items`
 
     @classmethod
     def of(cls, sample: Log, label: Ints | None = None, weight: Floats | None = None) -> Self:
         """`label` numbers each row's group, period or source, with -1 for none; `weight` is each user's."""
-        counts = _counts(sample, label, weight)
-        items = counts.group_by(*DAY, "item").agg(total=pl.col("held").sum())
-        days = items.group_by(DAY).agg(audience=pl.col("total").sum())
-        return cls(sample.users, items.with_columns(item=sample.items.gather(items["item"])), days)
+        diaries = _Diaries.of(sample, label, weight)
+        rows, shape = np.arange(len(diaries.user)), (len(diaries.label), len(diaries.user))
+        totals = csr_array((diaries.weight, (diaries.slot, rows)), shape) @ diaries.counts
+        totals.sort_indices()
+        return cls(sample.users, sample.items, diaries.label, diaries.day, totals)
+
+
+@dataclass(frozen=True, eq=False)
+class _Diaries:
+    """A diary is a user's views in one slot, which is a day under a label. They come by user and slot."""
+
+    label: Ints  # of each slot
+    day: Ints
+    user: Ints  # of each diary
+    slot: Ints
+    weight: Floats
+    counts: Sparse  # diaries by items
+
+    @classmethod
+    def of(cls, log: Log, label: Ints | None, weight: Floats | None) -> Self:
+        label = np.zeros(len(log), np.int32) if label is None else label
+        weight = np.ones(len(log.users)) if weight is None else weight
+        rows = np.flatnonzero((label >= 0) & (weight > 0)[log.user])
+        day = np.zeros(len(rows), np.int32) if log.time is None else log.days(log.time[rows])
+        label, day, slot = distinct_pairs(label[rows], day)
+        user, slot, diary = distinct_pairs(log.user[rows], slot)
+        count = None if log.count is None else log.count[rows]
+        counts = count_pairs(diary, log.item[rows], count, (len(user), len(log.items)))
+        return cls(label, day, user, slot, weight[user], counts)
 
 
 def sameness_by(
@@ -47,37 +73,29 @@ def sameness_by(
 
     `label` and `weight` follow the same rule as for `daily`. A user's own sameness is `matches / pairs`.
     """
-    sampled = log.users.is_in(daily.users.implode())
-    code = pl.col("item").replace_strict(
-        log.items, np.arange(len(log.items)), default=-1, return_dtype=pl.Int32
-    )
-    counts = _counts(log, label, weight)
-    own = pl.col("held") * sampled.gather(counts["user"])
-    counts = (
-        counts.with_columns(own=own)
-        .join(daily.items.with_columns(code), [*DAY, "item"], "left")
-        .join(daily.days, DAY)
-        .with_columns(others=pl.col("total").fill_null(0) - pl.col("own"))
-        .with_columns(own_day=pl.col("own").sum().over("user", *DAY))
-    )
-    terms = (
-        counts.group_by("user", "label")
-        .agg(
-            matches=_whole(pl.col("count") * pl.col("others") / pl.col("audience")).sum() / WHOLE,
-            pairs=_whole(pl.col("count") * (1 - pl.col("own_day") / pl.col("audience"))).sum() / WHOLE,
-        )
-        .filter(pl.col("pairs") > 1e-6)
-        .sort("user", "label")
-    )
-    user = terms["user"]
-    return terms.select(
-        log.users.gather(user).alias("user"),
-        "label",
-        pl.Series("weight", np.ones(len(user)) if weight is None else weight[user.to_numpy()]),
-        sampled.gather(user).alias("sampled"),
-        "matches",
-        "pairs",
-    )
+    diaries, sampled = _Diaries.of(log, label, weight), positions(log.users, daily.users) >= 0
+    counts, own_weight = diaries.counts, diaries.weight * sampled[diaries.user]
+    slots = (pl.Series((each.label << 32) + each.day) for each in (diaries, daily))
+    slot = positions(*slots)[diaries.slot]
+    diary = np.repeat(np.arange(len(slot), dtype=np.int32), np.diff(counts.indptr))
+    item = positions(log.items, daily.items)[counts.indices]
+    known = np.flatnonzero((slot[diary] >= 0) & (item >= 0))
+    others = -own_weight[diary] * counts.data
+    if len(known):
+        others[known] += daily.totals[slot[diary[known]], item[known]]
+    # A slot that the sample lacks counts for nothing.
+    audience = np.append(daily.totals.sum(axis=1), np.inf)[slot]
+    views = sum_by(diary, counts.data, len(slot)) * (slot >= 0)
+    user, label, cell = distinct_pairs(diaries.user, diaries.label[diaries.slot])
+    columns = {
+        "user": log.users.gather(user),
+        "label": label,
+        "weight": np.ones(len(user)) if weight is None else weight[user],
+        "sampled": sampled[user],
+        "matches": sum_by(cell, sum_by(diary, counts.data * others, len(slot)) / audience),
+        "pairs": sum_by(cell, views * (1 - own_weight * views / audience)),
+    }
+    return pl.DataFrame(columns).filter(pl.col("pairs") > 1e-6)
 
 
 def sameness(terms: pl.DataFrame) -> Mean:
@@ -107,24 +125,3 @@ def linearized(terms: pl.DataFrame) -> Floats:
     level = weight @ matches / (weight @ pairs)
     sides = np.sqrt(3 + len(terms) / max(sampled.sum(), 1))
     return np.asarray(level + sides * (matches - level * pairs) / np.average(pairs, weights=weight))
-
-
-def _whole(value: pl.Expr) -> pl.Expr:
-    return (value * WHOLE).round().cast(pl.Int128)
-
-
-def _counts(log: Log, label: Ints | None, weight: Floats | None) -> pl.DataFrame:
-    """Each user's `count` of each item under a label on a day, and `held`, that times their weight."""
-    rows = pl.DataFrame({"user": log.user, "item": log.item}).with_columns(
-        pl.col("item").cast(pl.Int32),
-        label=pl.lit(0 if label is None else pl.Series(label), pl.Int64),
-        day=0 if log.time is None else pl.Series(log.days(log.time)),
-        count=pl.lit(1 if log.count is None else pl.Series(log.count), pl.Int64),
-        weight=1.0 if weight is None else pl.Series(weight[log.user]),
-    )
-    return (
-        rows.filter(pl.col("label") >= 0, pl.col("weight") > 0)
-        .group_by("user", *DAY, "item")
-        .agg(pl.col("count").sum(), pl.col("weight").first())
-        .with_columns(held=_whole(pl.col("count") * pl.col("weight")))
-    )

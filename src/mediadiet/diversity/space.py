@@ -4,6 +4,7 @@ Vectors pull together the items of the users that they were learned from, which 
 So learned vectors come in two folds, and each user is measured with those of the fold that they are not in.
 """
 
+from copy import copy
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Self
@@ -11,12 +12,12 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats, Ints, Sparse
+from mediadiet.arrays import Floats, Ints, Sparse, positions
 from mediadiet.data.log import Log
 from mediadiet.data.shards import Shards
 from mediadiet.embedding.placement import PeriodViewers, learn_new
 from mediadiet.embedding.svd import FOLDS, learn_folds
-from mediadiet.embedding.vectors import Vectors, as_vectors, positions, unit_rows
+from mediadiet.embedding.vectors import Vectors, as_vectors, unit_rows
 from mediadiet.errors import InputError, TooLittleData
 from mediadiet.inference.folds import fold_by_id
 from mediadiet.settings.base import RunSettings
@@ -110,7 +111,9 @@ class ItemSpace:
 
     def sums(self, weights: Sparse) -> Floats:
         """`weights @ units`, as a dense array."""
-        product = weights.astype(self.units.dtype, copy=False) @ self.units
+        weights = copy(weights)  # Its own `astype` would sort the entries.
+        weights.data = weights.data.astype(self.units.dtype, copy=False)
+        product = weights @ self.units
         return np.asarray(product if isinstance(product, np.ndarray) else product.toarray(), np.float64)
 
 

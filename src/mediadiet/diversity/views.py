@@ -50,6 +50,8 @@ class Views:
 
     def where(self, views: Bools | Ints | slice) -> Self:
         """These views alone; users keep their numbers."""
+        if isinstance(views, np.ndarray) and views.dtype == bool:
+            views = slice(None) if views.all() else np.flatnonzero(views)
         names = ("source", "user", "row", "time", "count", "sitting")
         return replace(self, **{name: getattr(self, name)[views] for name in names})
 
@@ -65,8 +67,9 @@ class Views:
 
     def shares(self, group: Ints) -> Floats:
         """Each view's share of the visits in its run of equal `group`."""
-        run = np.cumsum(opens(group)) - 1
-        return np.asarray(self.count / np.bincount(run, self.count)[run])
+        starts = np.flatnonzero(opens(group))
+        totals = np.add.reduceat(self.count, starts, dtype=float)
+        return np.asarray(self.count / np.repeat(totals, np.diff(starts, append=len(group))))
 
 
 def lacks_sittings(log: Log) -> bool:

@@ -15,12 +15,12 @@ from typing import Literal
 
 import numpy as np
 
-from mediadiet.arrays import Floats, Ints, Sparse
+from mediadiet.arrays import Floats, Ints, Sparse, positions
 from mediadiet.data.inputs import LogSource, TableSource
 from mediadiet.data.log import Log
 from mediadiet.data.reader import read_log
 from mediadiet.embedding.svd import learn_folds
-from mediadiet.embedding.vectors import Vectors, positions
+from mediadiet.embedding.vectors import Vectors
 from mediadiet.errors import InputError, TooLittleData
 from mediadiet.execution import progress, stream, threads
 from mediadiet.settings.base import accepts
@@ -89,7 +89,7 @@ def embed_items(
         dimensions: Length of an item's vector.
         negatives: Negative samples for each edge.
         learning_rate: First learning rate; it falls linearly.
-        samples: Edges to sample in training; by default 100 for each edge.
+        samples: Edges to sample in training; by default 50 for each edge.
         min_items: Fewest distinct items that a user needs to train the vectors.
         encoding: Encoding of files that are not UTF-8; detected if not given.
         user: Column of user ids; recognised by name if not given.
@@ -143,7 +143,7 @@ def train_vectors(visits: Sparse, settings: EmbeddingSettings) -> tuple[Floats, 
 
     An item without any gets zeros.
     """
-    from mediadiet.embedding.row_kernels import LINE_FLOATS
+    from mediadiet.row_kernels import aligned_zeros
 
     degree = np.diff(visits.indptr)
     trains = degree >= settings.min_items
@@ -158,8 +158,7 @@ def train_vectors(visits: Sparse, settings: EmbeddingSettings) -> tuple[Floats, 
     with progress("Learning item vectors", budget) as advance, threads(settings) as each:
         rng = stream(settings.seed, "line")
         grid = _Grid.deal(item, degree, reach, rng)
-        items = _aligned_zeros(len(reach), settings.dimensions, LINE_FLOATS)
-        users = _aligned_zeros(len(degree), settings.dimensions, LINE_FLOATS)
+        items, users = (aligned_zeros(len(rows), settings.dimensions) for rows in (reach, degree))
         values = items[:, : settings.dimensions]
         values[reach > 0] = (
             rng.random((np.count_nonzero(reach), settings.dimensions), np.float32) - 0.5
@@ -180,7 +179,7 @@ class _Grid:
     """The edges by cell, and what each group of users needs for its negatives."""
 
     cells: list[Ints]  # (item, user) rows in random order, at user group * groups + item group
-    noise: list[Ints]  # each group's users, repeated by their odds
+    noise: list[Ints]  # each group's users, repeated by their odds, in random order
     streams: list[np.random.Generator]
 
     @property
@@ -207,7 +206,7 @@ class _Grid:
         members = np.split(
             np.arange(len(degree), dtype=np.int32), np.cumsum(np.bincount(user_group, minlength=groups))[:-1]
         )
-        noise: list[Ints] = [np.repeat(users, slots[users]) for users in members]
+        noise: list[Ints] = [rng.permutation(np.repeat(users, slots[users])) for users in members]
         return cls([pairs.view(np.int32).reshape(-1, 2) for pairs in cells], noise, rng.spawn(groups))
 
     def train(
@@ -223,7 +222,7 @@ class _Grid:
     ) -> int:
         """Train one cell on its next `share` of edges, `done` such shares having gone before; count them."""
         from mediadiet.embedding.line_kernels import SHARED_BY, train_edges
-        from mediadiet.embedding.row_kernels import LINE_FLOATS
+        from mediadiet.row_kernels import LINE_FLOATS
 
         edges, noise = self.cells[group * self.groups + (group + shift) % self.groups], self.noise[group]
         first, last = (int(passes * share * len(edges)) for passes in (done, done + 1))
@@ -233,8 +232,9 @@ class _Grid:
         stop = start + last - first
         for part in (edges[start:stop], edges[: max(stop - len(edges), 0)]):
             if len(part):
-                drawn = self.streams[group].integers(len(noise), size=(-(-len(part) // SHARED_BY), negatives))
-                train_edges(items, users, part, noise[drawn], rate, (0,) * (items.shape[1] // LINE_FLOATS))
+                batches, skipped = -(-len(part) // SHARED_BY), self.streams[group].integers(len(noise))
+                drawn = np.resize(np.roll(noise, skipped), (batches, negatives))
+                train_edges(items, users, part, drawn, rate, (0,) * (items.shape[1] // LINE_FLOATS))
         return last - first
 
 
@@ -244,11 +244,3 @@ def _deal(degree: Ints, groups: int, rng: np.random.Generator) -> Ints:
     group = np.empty(len(degree), np.int16)
     group[np.argsort(-degree, kind="stable")] = hands.ravel()[: len(degree)]
     return group
-
-
-def _aligned_zeros(rows: int, dimensions: int, line: int) -> Floats:
-    """A matrix whose rows fill whole cache lines of `line` floats. The padding stays zero in training."""
-    width = -(-dimensions // line) * line
-    flat = np.zeros(rows * width + line, np.float32)
-    skip = -flat.ctypes.data // flat.itemsize % line
-    return flat[skip : skip + rows * width].reshape(rows, width)

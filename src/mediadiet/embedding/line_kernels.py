@@ -4,7 +4,7 @@ import numpy as np
 
 from mediadiet.arrays import Floats, Ints
 from mediadiet.compiling import vector_kernel
-from mediadiet.embedding.row_kernels import add_scaled, dot, load, prefetch, store
+from mediadiet.row_kernels import add_scaled, dot, load, prefetch, store
 
 SHARED_BY = 16  # Edges that use the same negatives, which then stay in the fastest cache.
 BATCH = 4  # Independent sums keep the processor busy while each waits for its own previous step.

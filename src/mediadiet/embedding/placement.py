@@ -15,10 +15,11 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Bools, Floats, Ints, Sparse
+from mediadiet.arrays import Bools, Floats, Ints, Sparse, positions
 from mediadiet.data.log import Log
+from mediadiet.data.ordering import distinct, stable_order
 from mediadiet.embedding.svd import decompose
-from mediadiet.embedding.vectors import Vectors, positions, unit_rows
+from mediadiet.embedding.vectors import Vectors, unit_rows
 from mediadiet.execution import stream
 from mediadiet.settings.base import MIN_NAMED_REACH
 
@@ -40,10 +41,10 @@ class PeriodViewers:
         code: Ints = np.cumsum(place < 0) - 1
         users, known, new, codes, ids = [], [], [], [], []
         for each, rows in _by_period(np.zeros(len(log), np.int32) if period is None else period):
-            (active, user), item = np.unique_inverse(log.user[rows]), log.item[rows]
+            (active, user), item = distinct(log.user[rows]), log.item[rows]
             users.append(active)
             old = place[item] >= 0
-            fresh, column = np.unique_inverse(item[~old])
+            fresh, column = distinct(item[~old])
             known.append(_incidence(user[old], place[item[old]], (len(active), len(items))))
             new.append(_incidence(user[~old], column, (len(active), len(fresh))))
             codes.append(code[fresh])
@@ -83,7 +84,7 @@ def learn_new(log: Log, stored: Vectors, period: Ints, fold: Ints) -> Floats:
     order = np.argsort(log.time, kind="stable")
     user, item, time, period = log.user[order], log.item[order], log.time[order], period[order]
     place, size = positions(log.items, stored.items), len(log.items)
-    first = np.sort(np.unique(user.astype(np.int64) * size + item, return_index=True)[1])
+    first = pl.Series(user.astype(np.int64) * size + item).arg_unique().to_numpy()
     parts, seen = [], _last_seen(place[item[first]], period[first], stored.reach)
     for each, rows in _by_period(period):
         views, met = np.bincount(item[rows], minlength=size), first[period[first] <= each]
@@ -121,7 +122,7 @@ def dated(log: Log, items: pl.Series, period: Ints) -> Log:
     code, ids = log.item.copy(), [log.items]
     for each, rows in _by_period(period):
         rows = rows[new[rows]]
-        fresh, column = np.unique_inverse(log.item[rows])
+        fresh, column = distinct(log.item[rows])
         code[rows] = sum(map(len, ids)) + column
         ids.append(log.items.gather(fresh) + _suffix(each))
     return replace(log, item=code, items=pl.concat(ids))
@@ -132,9 +133,9 @@ def _suffix(period: int) -> str:
 
 
 def _by_period(period: Ints) -> list[tuple[int, Ints]]:
-    order = np.argsort(period, kind="stable")
-    periods, starts = np.unique(period[order], return_index=True)
-    return list(zip(periods.tolist(), np.split(order, starts[1:]), strict=True))
+    periods, place = distinct(period)
+    ends = np.cumsum(np.bincount(place))
+    return list(zip(periods.tolist(), np.split(stable_order(place), ends[:-1]), strict=True))
 
 
 def _incidence(user: Ints, item: Ints, shape: tuple[int, int]) -> Sparse:

@@ -12,8 +12,9 @@ since heavy users reach rarer items. The decomposition is by subspace iteration 
 
 import numpy as np
 
-from mediadiet.arrays import Floats, Ints, Sparse
+from mediadiet.arrays import Floats, Ints, Sparse, bin_of
 from mediadiet.data.log import Log
+from mediadiet.data.ordering import count_pairs, distinct
 from mediadiet.embedding.vectors import unit_rows
 from mediadiet.execution import progress, serial_algebra, stream, threads
 from mediadiet.inference.folds import fold_by_id
@@ -49,8 +50,8 @@ def cut_periods(user: Ints, time: Ints, users_each: int = PERIOD_USERS) -> Ints:
         return time
     ranked = np.sort(time)
     steps = np.unique(ranked[np.arange(MAX_PERIODS) * len(time) // MAX_PERIODS])
-    visits = np.sort(user.astype(np.int64) * MAX_PERIODS + np.searchsorted(steps, time, "right") - 1)
-    present = np.bincount(visits[np.diff(visits, prepend=-1) != 0] % MAX_PERIODS)
+    visits = count_pairs(user, bin_of(time, steps[1:]), None, (int(user.max()) + 1, len(steps)))
+    present = np.bincount(visits.indices)
     periods = max(int(present.sum()) // users_each, 1)
     period = (np.cumsum(present) - present) * periods // present.sum()
     starts: Ints = steps[np.flatnonzero(np.diff(period)) + 1]
@@ -66,16 +67,15 @@ def decompose(
     With a `group` for each view, each group has its own periods. Otherwise the items that one arm of an
     experiment is shown would lie close, and a varied list would read as a narrow diet.
     """
-    from scipy.sparse import csr_array
-
     vectors = np.zeros((items, AXES), np.float32)
-    shape = (int(user.max(initial=0)) + 1, items)
-    visits = csr_array((np.ones(len(user), np.float32), (user, item)), shape)
-    telling = (np.diff(visits.indptr) > 1)[user]  # A user of one item links it to no other.
+    some_item = np.zeros(user.max(initial=0) + 1, item.dtype)
+    some_item[user] = item
+    # A user of one item links it to no other.
+    telling = (np.bincount(user[item != some_item[user]], minlength=len(some_item)) > 0)[user]
     if not telling.any():
         return vectors
-    _, user = _renumber(user[telling])
-    seen, item = _renumber(item[telling])
+    _, user = distinct(user[telling])
+    seen, item = distinct(item[telling])
     time, group = (np.zeros(len(user), np.int64) if each is None else each[telling] for each in (time, group))
     period = _number_periods(user, time, group)
     left, right, activity = _residual_factors(user, item, period)
@@ -100,40 +100,47 @@ def decompose(
 
 def _number_periods(user: Ints, time: Ints, group: Ints) -> Ints:
     period, first = np.zeros(len(user), np.int32), 0
-    for each in np.unique(group):
+    for each in distinct(group)[0]:
         rows = np.flatnonzero(group == each)
         starts = cut_periods(user[rows], time[rows])
-        period[rows] = first + np.searchsorted(starts, time[rows], "right")
+        period[rows] = first + bin_of(time[rows], starts)
         first += len(starts) + 1
     return period
 
 
-def _renumber(codes: Ints) -> tuple[Ints, Ints]:
-    """The codes that occur, and each one's position among them."""
-    used = np.bincount(codes) > 0
-    return np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[codes]
-
-
 def _residual_factors(user: Ints, item: Ints, period: Ints) -> tuple[Sparse, Sparse, Floats]:
     """Two sparse tables whose product is the dense R, [A, -P] and [I; Q], and a basis of users' activity."""
-    from scipy.sparse import csr_array, diags_array, eye_array, hstack, vstack
+    from scipy.sparse import diags_array, eye_array, hstack, vstack
 
-    items, periods = int(item.max()) + 1, int(period.max()) + 1
-    keys = np.sort((user.astype(np.int64) * items + item) * periods + period)  # So row order cannot matter.
-    pair, period = np.divmod(keys[np.diff(keys, prepend=-1) != 0], periods)
-    (user, item), first = np.divmod(pair, items), np.flatnonzero(np.diff(pair, prepend=-1))
-    repeats = np.diff(first, append=len(pair))
-    share = np.repeat(1 / repeats.astype(np.float32), repeats)  # One user's views of one item add up to 1.
-    visits = csr_array((np.ones(len(first), np.float32), (user[first], item[first])))
-    calendar, offered = csr_array((share, (user, period))), csr_array((share, (period, item)))
+    visits, calendar, offered = _tables(user, item, period)
     offered = diags_array(1 / offered.sum(axis=1).clip(1e-9)) @ offered
     degree, reach = visits.sum(axis=1), visits.sum(axis=0)
-    left = diags_array((degree + np.median(degree)) ** -0.5) @ hstack([visits, -calendar], "csr")
+    left = hstack([visits, -calendar], "csr")
+    left.data *= np.repeat((degree + np.median(degree)) ** -0.5, np.diff(left.indptr))
     right = vstack([eye_array(len(reach), dtype=np.float32, format="csr"), offered], "csr")
     right = right @ diags_array((reach + np.median(reach)) ** -0.5)
     size = np.log(degree) - np.log(degree).mean()
     trends = np.vander(size, 3) * (degree / np.sqrt(degree + np.median(degree)))[:, None]
-    return left.astype(np.float32), right.astype(np.float32), _orthonormal(trends)
+    return left, right.astype(np.float32), _orthonormal(trends)
+
+
+def _tables(user: Ints, item: Ints, period: Ints) -> tuple[Sparse, Sparse, Sparse]:
+    """Users by items, users by periods, and periods by items. One user's views of one item add up to 1."""
+    from scipy.sparse import csr_array
+
+    item_bits, period_bits = int(item.max()).bit_length(), int(period.max()).bit_length()
+    keys = (user.astype(np.int64) << item_bits | item) << period_bits | period
+    keys.sort()  # So row order cannot matter.
+    keys = keys[np.append(True, keys[1:] != keys[:-1])]
+    period = (keys & (1 << period_bits) - 1).astype(np.int32)
+    keys >>= period_bits
+    user, item = (keys >> item_bits).astype(np.int32), (keys & (1 << item_bits) - 1).astype(np.int32)
+    first = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+    repeats = np.diff(first, append=len(keys))
+    share = np.repeat(1 / repeats.astype(np.float32), repeats)
+    visits = csr_array((np.ones(len(first), np.float32), (user[first], item[first])))
+    calendar = csr_array((share, (period, user)))  # This way round, each row is in order already.
+    return visits, calendar.T.tocsr(), csr_array((share, (period, item)))
 
 
 def _orthonormal(columns: Floats) -> Floats:

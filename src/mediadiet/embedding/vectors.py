@@ -154,14 +154,6 @@ def as_vectors(vectors: Vectors | TableSource | None, category: str | None) -> V
     return vectors if vectors is None or isinstance(vectors, Vectors) else read_vectors(vectors)
 
 
-def positions(ids: pl.Series, among: pl.Series) -> Ints:
-    """The position of each id in `among`, or -1."""
-    found = ids.to_frame("id").join(
-        among.to_frame("id").with_row_index(), "id", "left", maintain_order="left"
-    )
-    return found["index"].cast(pl.Int32).fill_null(-1).to_numpy()
-
-
 def unit_rows(values: Floats) -> Floats:
     """Each row scaled to length 1; a row of zeros stays as it is."""
     lengths = np.sqrt(np.einsum("ij,ij->i", values, values))

@@ -3,12 +3,13 @@
 import numpy as np
 
 from mediadiet.arrays import Ints
-from mediadiet.data.log import Log
+from mediadiet.data.log import Log, remembered
 from mediadiet.data.ordering import sort_rows
 
 PAUSE_SECONDS = 1800  # The usual end of a session in web analytics.
 
 
+@remembered
 def number_sittings(log: Log) -> Ints:
     """The sitting of each row of a timed log, numbered from 0 by user and then by time.
 

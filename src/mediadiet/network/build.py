@@ -17,7 +17,7 @@ import polars as pl
 from mediadiet.arrays import Ints
 from mediadiet.data.inputs import LogSource, TableSource
 from mediadiet.data.log import Log
-from mediadiet.data.shards import Shards, add_reach, item_reach, open_log
+from mediadiet.data.shards import Shards, open_log
 from mediadiet.errors import TooLittleData
 from mediadiet.inference.weights import weigh_nonusers
 from mediadiet.network.network import Network
@@ -113,21 +113,21 @@ def build_network(
         min_seconds: Shortest view that counts; without durations, the gap to the next view.
         sample_rows: Past this many rows, communities and vectors are learned from a random sample of users.
         scratch: Folder for shards, which all workers share.
-        shards: Split the log into up to this many shards of users, and hold one at a time.
+        shards: Split the log into up to this many shards of users, and hold few at a time.
     """
     options = dict(locals())
     settings = NetworkSettings.pick(options)
     with open_log(log, items, users, options) as opened:
-        counts = opened.map(_count, label="Counting reach")
-        reach, ids = add_reach(part for part, _, _ in counts), pl.concat(users for _, users, _ in counts)
-        people, idle = len(ids), pl.concat([opened.stats.nonusers, *(more for _, _, more in counts)])
+        counts = opened.outlet_count
+        reach, people = counts.reach, len(counts.users)
+        idle = pl.concat([opened.stats.nonusers, counts.nonusers])
         outlets = choose_outlets(reach["item"], reach["reach"].to_numpy(), people, settings)
         bounds = None
         if settings.survey_weight is not None:
             bounds = reduce(add, opened.each(_bounds, outlets, settings, label="Reading survey weights"))
         sums = reduce(add, opened.each(_project, outlets, settings, bounds, label="Projecting the log"))
         audience = audience_of(opened.sample.by_outlet(), outlets, settings)
-        _, nonusers = weigh_nonusers(ids, idle, opened.stats.user_table, settings.survey_weight)
+        _, nonusers = weigh_nonusers(counts.users, idle, opened.stats.user_table, settings.survey_weight)
         network = sums.network(outlets, people, audience, opened.stats, settings)
         return replace(network, nonusers=float(nonusers.sum()))
 
@@ -144,12 +144,6 @@ def choose_outlets(items: pl.Series, reach: Ints, users: int, settings: NetworkS
             f"{len(kept)}. Use a larger log{lower}."
         )
     return items.gather(kept).rename("outlet")
-
-
-def _count(log: Log) -> tuple[pl.DataFrame, pl.Series, pl.Series]:
-    """Each outlet's reach, the users who have an outlet, and the people who have none."""
-    log = log.by_outlet()
-    return item_reach(log), log.users, log.nonusers
 
 
 def _bounds(outlets: pl.Series, settings: NetworkSettings, log: Log) -> Bounds:

@@ -15,7 +15,7 @@ import polars as pl
 
 from mediadiet.data.log import Log
 from mediadiet.data.read.sites import site_keys
-from mediadiet.data.shards import Shards, add_reach, item_reach
+from mediadiet.data.shards import Shards, item_reach
 from mediadiet.data.side_table import SideTable
 from mediadiet.data.stats import LogStats
 from mediadiet.embedding.vectors import Vectors
@@ -59,10 +59,10 @@ class Aliases:
             outlets = ids.join(outlets, "item", "full", coalesce=True).fill_null(0).sort("item")
             return cls._of_reach(stats, outlets if stats.outlets is None else outlets.clear(), outlets)
         if isinstance(source, Log):
-            return cls._of_reach(source.stats, item_reach(source), _outlet_reach(source))
+            return cls._of_reach(source.stats, item_reach(source), item_reach(source.by_outlet()))
         items = outlets = pl.DataFrame({"item": source.stats.items, "reach": source.reach})
         if source.stats.outlets is not None:
-            outlets = add_reach(source.each(_outlet_reach, label="Counting reach"))
+            outlets = source.outlet_count.reach
         return cls._of_reach(source.stats, items, outlets)
 
     @classmethod
@@ -162,10 +162,6 @@ def _noun(column: Any) -> str | None:
     """`item`, `outlet` or `title`, for a column that holds such names."""
     found = re.fullmatch(r"(item|outlet|title)s?(_\w+)?", str(column).lower())
     return None if found is None else found[1]
-
-
-def _outlet_reach(log: Log) -> pl.DataFrame:
-    return item_reach(log.by_outlet())
 
 
 def _rare(reach: pl.DataFrame, table: SideTable | None) -> pl.Series:

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
-from mediadiet.execution import progress
+from mediadiet.execution import progress, side_by_side
 from mediadiet.report.folder import check_folder, result_folder
 from mediadiet.report.graphml import MAX_EDGES, strongest_ties, write_graphml
 from mediadiet.report.workbook import write_workbook
 from mediadiet.results import Result, as_json
-from mediadiet.settings.base import accepts
+from mediadiet.settings.base import RunSettings, accepts
 from mediadiet.settings.output import FORMAT, FigureSettings, OutputSettings
 from mediadiet.storage import VECTORS_FILE, Kind
 from mediadiet.version import __version__
@@ -53,16 +53,23 @@ def save_analysis(analysis: Analysis, folder: str | os.PathLike[str], settings: 
                 tables |= found.tables_with(found.edges_between(*strongest_ties(found.network)))
             else:
                 tables |= answer.tables
-        tables = aliases.applied(tables | (analysis.user_tables if settings.per_user else {}))
-        if (study := analysis.change or analysis.diets) is not None and study.vectors is not None:
-            aliases.without_rare(study.vectors).write(draft / VECTORS_FILE)
-        if found is not None:
-            loops = found.network.loops if found.settings.augmented else None
-            write_graphml(tables["outlets"], tables["edges"], loops, draft / "network.graphml")
-        summary, findings, page = aliases.applied(
-            (analysis.summary, analysis.findings, analysis_page(analysis, per_user=settings.per_user))
-        )
-        _write_report(draft, summary, findings, tables, page, settings, excerpts)
+        tables |= analysis.user_tables if settings.per_user else {}
+
+        def write_page() -> None:
+            page = analysis_page(analysis, per_user=settings.per_user)
+            summary, findings, page = aliases.applied((analysis.summary, analysis.findings, page))
+            _write_page(draft, summary, findings, list(tables), page, settings)
+
+        def write_data() -> None:
+            masked = aliases.applied(tables)
+            _write_tables(draft, masked, excerpts)
+            if (study := analysis.change or analysis.diets) is not None and study.vectors is not None:
+                aliases.without_rare(study.vectors).write(draft / VECTORS_FILE)
+            if found is not None:
+                loops = found.network.loops if found.settings.augmented else None
+                write_graphml(masked["outlets"], masked["edges"], loops, draft / "network.graphml")
+
+        side_by_side(write_page, write_data, RunSettings())
 
 
 @accepts(FigureSettings)
@@ -86,7 +93,8 @@ def save_benchmark(
     settings, summary = FigureSettings.pick(options), benchmark_summary(benchmark)
     with progress("Writing the report"), result_folder(folder, Kind.BENCHMARK) as draft:
         page = benchmark_page(benchmark)
-        _write_report(draft, summary, benchmark.findings, benchmark.tables, page, settings, {})
+        _write_page(draft, summary, benchmark.findings, list(benchmark.tables), page, settings)
+        _write_tables(draft, benchmark.tables, {})
 
 
 def write_summary(folder: Path, summary: dict[str, Any]) -> None:
@@ -105,21 +113,23 @@ def summary_head(result: Result, settings: dict[str, Any], skipped: dict[str, st
     return {**head, "warnings": result.warnings, "skipped": dict(skipped)}
 
 
-def _write_report(
+def _write_page(
     folder: Path,
     summary: dict[str, Any],
     findings: list[str],
-    tables: dict[str, pl.DataFrame],
+    tables: list[str],
     page: Page,
     settings: FigureSettings,
-    excerpts: dict[str, str],
 ) -> None:
     write_summary(folder, summary)
     charts = {chart.name: chart.spec for chart in page.charts}
-    report = {"findings": findings, "tables": list(tables), "charts": charts}
+    report = {"findings": findings, "tables": tables, "charts": charts}
     (folder / "report.json").write_text(json.dumps(report, separators=(",", ":")), "utf-8")
+    page.save(folder, settings.figures)
+
+
+def _write_tables(folder: Path, tables: dict[str, pl.DataFrame], excerpts: dict[str, str]) -> None:
     (folder / "tables").mkdir()
     for name, table in tables.items():
         table.write_parquet(folder / "tables" / f"{name}.parquet")
     write_workbook(tables, folder / "tables.xlsx", excerpts)
-    page.save(folder, settings.figures)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mediadiet.settings.base import RunSettings, Settings, setting
 
-SAMPLES_AN_EDGE = 100  # Neighbours stop improving at about this budget.
+SAMPLES_AN_EDGE = 50  # Past about this budget, vectors fit their own users better and other people worse.
 MAX_SAMPLES = 10**10  # The paper's budget.
 
 

@@ -59,7 +59,7 @@ class ShardSettings(RunSettings):
     )
     shards: int | None = setting(
         None,
-        "Split the log into up to this many shards of users, and hold one at a time.",
+        "Split the log into up to this many shards of users, and hold few at a time.",
         low=1,
         high=100_000,
         recorded=False,

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from mediadiet.arrays import Bools, Floats, Ints
+from mediadiet.arrays import Bools, Floats, Ints, sum_by
 from mediadiet.inference.jackknife import ratio
 from mediadiet.inference.student import ROUNDING, effective_size
-from mediadiet.slant.usage import Usage, sums
+from mediadiet.slant.usage import Usage
 
 GRID = 256  # Points at which a density is given.
 
@@ -27,7 +27,7 @@ def diet_slant(score: Floats, amount: Floats, label: Ints, labels: int) -> Float
     [0.125, nan]
     """
     amount, label = np.where(np.isnan(score) | (label < 0), 0, amount), label.clip(0)
-    return ratio(sums(label, amount * np.nan_to_num(score), labels), sums(label, amount, labels))
+    return ratio(sum_by(label, amount * np.nan_to_num(score), labels), sum_by(label, amount, labels))
 
 
 def diet_extremity(score: Floats, amount: Floats, label: Ints, labels: int, centre: float) -> Floats:
@@ -63,14 +63,14 @@ class DietSlants:
         amount, x = np.where(np.isnan(score), 0, usage.amount), np.nan_to_num(score - centre)
 
         def by_person(values: Floats) -> Floats:
-            return sums(usage.user, values, people)
+            return sum_by(usage.user, values, people)
 
         def same_draw(values: Floats) -> Floats:
-            return sums(usage.draw_user, values / usage.repeats, people)
+            return sum_by(usage.draw_user, values / usage.repeats, people)
 
         scored, summed = by_person(amount), by_person(amount * x)
-        draw_amount, draw_sum = (sums(usage.draw, values, draws) for values in (amount, amount * x))
-        occasions = sums(usage.draw_user, usage.repeats * (draw_amount > 0), people)
+        draw_amount, draw_sum = (sum_by(usage.draw, values, draws) for values in (amount, amount * x))
+        occasions = sum_by(usage.draw_user, usage.repeats * (draw_amount > 0), people)
         pairs = np.where(occasions > 1, scored**2 - same_draw(draw_amount**2), 0)
         return cls(
             by_person(usage.amount),
@@ -162,7 +162,7 @@ def true_variance(
     weight = np.where(np.isnan(pair_mean), 0, weight)
     weighted = weight * np.nan_to_num(pair_mean)
     mass, mass_squared, first, first_squared, second = (
-        sums(group, values, groups)
+        sum_by(group, values, groups)
         for values in (weight, weight**2, weighted, weighted**2, weight * np.nan_to_num(pair_product))
     )
     return ratio(second, mass) - ratio(first**2 - first_squared, mass**2 - mass_squared)
@@ -177,7 +177,7 @@ def distribution(slant: Floats, weight: Floats, low: float, high: float) -> Floa
     share = weight[known] / weight[known].sum()
     deviation = np.sqrt(share @ (step - share @ step) ** 2)
     width = max(0.9 * deviation * effective_size(share) ** -0.2, 0.5)
-    return np.asarray(gaussian_filter1d(sums(step.astype(int), share, GRID), width, mode="reflect"))
+    return np.asarray(gaussian_filter1d(sum_by(step.astype(int), share, GRID), width, mode="reflect"))
 
 
 def overlap_coefficient(first: Floats, second: Floats) -> float:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Bools, Floats, Ints
+from mediadiet.arrays import Bools, Floats, Ints, sum_by
 from mediadiet.execution import stream
 from mediadiet.inference.halves import HALVES_A_SHUFFLE, half_samples, spread
 from mediadiet.inference.intervals import Estimate, t_quantile
@@ -26,7 +26,6 @@ from mediadiet.slant.diets import (
     true_variance,
 )
 from mediadiet.slant.people import UserGroups, freedom
-from mediadiet.slant.usage import sums
 
 POINTS = 64  # Of a density in a table.
 SIDES = ("left", "right", "either")
@@ -87,7 +86,7 @@ class Panel:
         size, member = len(self.groups) + 1, self.groups.member
 
         def totals(values: Floats) -> Floats:
-            summed = sums(member, values, size)
+            summed = sum_by(member, values, size)
             return np.append(summed[:-1], summed.sum())
 
         rows = []

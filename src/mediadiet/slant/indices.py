@@ -15,9 +15,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from mediadiet.arrays import Floats, Ints
+from mediadiet.arrays import Floats, Ints, sum_by
 from mediadiet.inference.jackknife import ratio
-from mediadiet.slant.usage import sums
 
 
 class Index(StrEnum):
@@ -47,7 +46,7 @@ def leave_out_isolation_index(use: Floats, group: Ints, outlet: Ints, amount: Fl
     others = use.sum(axis=0)[outlet] - amount
     met = others > 1e-9 * amount  # What rounding leaves of a lone visitor is nobody.
     own_share = (use[group, outlet] - amount) / np.where(met, others, 1)
-    exposure = ratio(*(sums(group, amount * met * part, len(use)) for part in (own_share, 1)))
+    exposure = ratio(*(sum_by(group, amount * met * part, len(use)) for part in (own_share, 1)))
     return float((exposure.sum() - 1) / (len(use) - 1))
 
 
@@ -73,7 +72,7 @@ def atkinson_index(use: Floats) -> float:
 
 def all_indices(group: Ints, outlet: Ints, amount: Floats, shape: tuple[int, int]) -> Floats:
     """Every `Index` in order, from entries that are each one person's weighted use of one outlet."""
-    use = sums(group * shape[1] + outlet, amount, shape[0] * shape[1]).reshape(shape)
+    use = sum_by(group * shape[1] + outlet, amount, shape[0] * shape[1]).reshape(shape)
     present = use.sum(axis=1) > 0
     if present.sum() < 2:
         return np.full(len(Index), np.nan)

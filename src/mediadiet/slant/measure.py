@@ -142,7 +142,7 @@ def measure_slant(
         min_seconds: Shortest view that counts; without durations, the gap to the next view.
         sample_rows: Past this many rows, communities and vectors are learned from a random sample of users.
         scratch: Folder for shards, which all workers share.
-        shards: Split the log into up to this many shards of users, and hold one at a time.
+        shards: Split the log into up to this many shards of users, and hold few at a time.
     """
     options = dict(locals())
     settings = SlantSettings.pick(options)

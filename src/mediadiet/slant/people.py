@@ -6,14 +6,13 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Bools, Floats, Ints
+from mediadiet.arrays import Bools, Floats, Ints, positions, sum_by
 from mediadiet.data.log import Log
 from mediadiet.data.side_table import SideTable
 from mediadiet.errors import InputError
 from mediadiet.inference.student import effective_size
 from mediadiet.inference.weights import survey_weights, weigh_nonusers
 from mediadiet.settings.base import MIN_NAMED_REACH, flag
-from mediadiet.slant.usage import sums
 from mediadiet.text import counted, printable
 
 COMPARED = 8  # The largest groups are compared pair by pair; more pairs than their 28 are past reading.
@@ -24,13 +23,6 @@ def users_table(table: SideTable | None, setting: str) -> SideTable:
     if table is None:
         raise InputError(f"{flag(setting)} names a column of the users table. Give that table with --users.")
     return table
-
-
-def find(known: pl.Series, ids: pl.Series) -> Ints:
-    """The position of each id among the known ones, or -1."""
-    if ids is known:
-        return np.arange(len(ids))
-    return ids.replace_strict(known, pl.int_range(len(known), eager=True), default=-1).to_numpy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +47,7 @@ class UserGroups:
                 f"has {counted(len(sizes), 'value')} among {counted(people, 'user')}. Name one with two "
                 f"groups or more of at least {MIN_NAMED_REACH} people each."
             )
-        member = find(large["name"], values)
+        member = positions(values, large["name"])
         member = np.where(member < 0, len(large), member)
         return cls(values.name, large["name"].to_list(), member, people - int(large["count"].sum()))
 
@@ -83,11 +75,11 @@ class UserGroups:
 
     def at(self, known: "Population", others: "Population") -> Self:
         """These groups of the known people, for some of them in another order."""
-        return replace(self, member=np.append(self.member, len(self))[find(known.ids, others.ids)])
+        return replace(self, member=np.append(self.member, len(self))[positions(others.ids, known.ids)])
 
     def totals(self, values: Floats) -> Floats:
         """The sum over each group's people."""
-        return sums(self.member, values, len(self) + 1)[:-1]
+        return sum_by(self.member, values, len(self) + 1)[:-1]
 
     def compared(self, weight: Floats) -> list[int]:
         """The largest groups among people of positive weight, in their own order."""

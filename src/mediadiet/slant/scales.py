@@ -10,14 +10,13 @@ from typing import Self, TypeAlias
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats, Ints, Sparse
+from mediadiet.arrays import Floats, Ints, Sparse, positions
 from mediadiet.data.log import Log
 from mediadiet.inference.folds import fold_by_id
 from mediadiet.inference.jackknife import ratio
 from mediadiet.slant.axis import FOLDS, AxisTest, leading_axis
 from mediadiet.slant.columns import ScoreList
 from mediadiet.slant.diets import DietSlants
-from mediadiet.slant.people import find
 from mediadiet.slant.usage import Unit, Usage
 
 AXIS_END = 1.5  # Standard deviations: about where the outer outlets of a list from -1 to 1 lie.
@@ -94,11 +93,13 @@ class AudienceScale:
         return replace(self, weight=weight, mass=mass, moment=moment)
 
     def outlet_scores(self, outlets: pl.Series) -> Floats:
-        return self._without(np.full(len(outlets), -1), find(self.outlets, outlets))
+        return self._without(np.full(len(outlets), -1), positions(outlets, self.outlets))
 
     def scores(self, log: Log, user: Ints, outlet: Ints) -> Floats:
         """The score of each pair of a user and an outlet that they used, or NaN."""
-        return self._without(find(self.users, log.users)[user], find(self.outlets, log.items)[outlet])
+        return self._without(
+            positions(log.users, self.users)[user], positions(log.items, self.outlets)[outlet]
+        )
 
     def errors(self, used: Sparse) -> tuple[Floats, Floats]:
         """The linearized standard error of each outlet's score, and its degrees of freedom."""
@@ -149,13 +150,13 @@ class AxisScale:
         return AxisTest.of(visits, weight, self.fold, self.axes[:-1])
 
     def outlet_scores(self, outlets: pl.Series) -> Floats:
-        return np.append(self.axes[-1], np.nan).take(find(self.outlets, outlets))
+        return np.append(self.axes[-1], np.nan).take(positions(outlets, self.outlets))
 
     def scores(self, log: Log, user: Ints, outlet: Ints) -> Floats:
         """The score of each pair of a user and an outlet of this log, or NaN."""
-        fold = np.append(self.fold, -1)[find(self.users, log.users)]
+        fold = np.append(self.fold, -1)[positions(log.users, self.users)]
         axes = np.pad(self.axes, ((0, 0), (0, 1)), constant_values=np.nan)
-        scores: Floats = axes[fold[user], find(self.outlets, log.items)[outlet]]
+        scores: Floats = axes[fold[user], positions(log.items, self.outlets)[outlet]]
         return scores
 
 

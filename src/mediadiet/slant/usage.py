@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from mediadiet.arrays import Bools, Floats, Ints, Sparse
 from mediadiet.data.log import Log
+from mediadiet.data.ordering import distinct_pairs
 from mediadiet.data.selection import viewing_seconds
 from mediadiet.errors import InputError
 from mediadiet.inference.sittings import PAUSE_SECONDS, count_sittings, number_sittings
@@ -94,11 +95,6 @@ def without_heaviest(total: Floats) -> Bools:
     return total <= (used[-heaviest - 1] if len(used) > heaviest else np.inf)
 
 
-def sums(label: Ints, values: Floats, labels: int) -> Floats:
-    """The sum of the values for each label."""
-    return np.bincount(label, values, labels).astype(float, copy=False)
-
-
 def entry_rows(matrix: Sparse) -> Ints:
     """The row of each entry of a CSR matrix."""
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
@@ -119,5 +115,4 @@ def _add_up(log: Log, unit: Unit, row: Ints, rows: int) -> Sparse:
 
 def _number_days(log: Log) -> Ints:
     assert log.time is not None
-    day = log.days(log.time).astype(np.int64)
-    return np.unique((log.user.astype(np.int64) << 32) + day, return_inverse=True)[1]
+    return distinct_pairs(log.user, log.days(log.time))[2]

@@ -8,7 +8,8 @@ in the same period. A step counts by b·a / (b + a), with b sittings before and 
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats, Ints
+from mediadiet.arrays import Floats, Ints, bin_of
+from mediadiet.diversity.breadth import breadth_of_sums
 from mediadiet.diversity.views import Views, opens, places
 from mediadiet.embedding.svd import cut_periods
 from mediadiet.inference.student import ROUNDING, critical_t, effective_size, holm, upper_tail
@@ -27,11 +28,11 @@ def steps_after_items(views: Views, survey: Floats) -> pl.DataFrame:
     step, weight = np.hstack([np.empty((2, 0)), *parts])
     items = len(views.space.items)
     item = views.row % items
-    first = np.unique(views.user.astype(np.int64) * items + item, return_index=True)[1]
+    first = pl.Series(views.user.astype(np.int64) * items + item).arg_unique().to_numpy()
     first = first[weight[first] > 0]
     item, step, user, time = item[first], step[first], views.user[first], views.time[first]
     weight = weight[first] * survey[user]
-    period = np.searchsorted(cut_periods(user, time, PERIOD_USERS), time, "right")
+    period = bin_of(time, cut_periods(user, time, PERIOD_USERS))
     step = step - _means(period, step, weight)[period]
     listed = np.flatnonzero(_audiences(item, user, survey, items) >= MIN_AUDIENCE)
     change = _means(item, step, weight)
@@ -68,14 +69,14 @@ def _steps(views: Views) -> Floats:
     means = views.means(views.sitting, views.shares(views.sitting))
     before, sittings = places(views.user[new_sitting])
     after, here = sittings - before - 1, np.arange(len(means))
-    sums = np.vstack([np.zeros(means.shape[1]), np.cumsum(means, axis=0)])
+    sums = np.zeros((len(means) + 1, means.shape[1]))
+    np.cumsum(means, axis=0, out=sums[1:])
     squares = np.append(0, np.cumsum(np.einsum("ij,ij->i", means, means)))
 
-    def similarity(start: Ints, count: Ints) -> Floats:
-        total = sums[start + count] - sums[start]
-        products = np.einsum("ij,ij->i", total, total) - (squares[start + count] - squares[start])
-        return np.asarray(products / (count * (count - 1)).clip(1))
+    def breadth(start: Ints, count: Ints) -> Floats:
+        stop = start + count
+        return breadth_of_sums(sums[stop] - sums[start], squares[stop] - squares[start], count)
 
-    step = similarity(here - before, before) - similarity(here + 1, after)
+    step = breadth(here + 1, after) - breadth(here - before, before)
     weight = np.where(np.minimum(before, after) >= 2, before * after / (before + after), 0)
     return np.array([step.round(9), weight])[:, np.cumsum(new_sitting) - 1]

@@ -13,10 +13,11 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Bools, Floats
+from mediadiet.arrays import Bools, Floats, Hashes, Sparse
 from mediadiet.data.log import Log
+from mediadiet.data.ordering import sort_rows
 from mediadiet.diversity.ambiguity.score import AmbiguityScores
-from mediadiet.diversity.breadth import breadth_by
+from mediadiet.diversity.breadth import breadth_of_sums
 from mediadiet.diversity.space import ItemSpace
 from mediadiet.diversity.views import Views, opens, places, summing
 from mediadiet.embedding.vectors import unit_rows
@@ -27,7 +28,6 @@ from mediadiet.settings.diversity import VERDICT_USERS
 CONTRAST = np.array([1, -0.5, -0.5])
 TASTE_AXES = 12  # The main axes of the space stand for a user's taste; more would use up a small panel.
 AXIS_USERS = 40  # So would more than one axis for this many users.
-PART_USERS = 50_000
 AXIS_ITEMS = 1000  # The most viewed items give the axes.
 
 
@@ -39,43 +39,48 @@ def measure_halves(
     `views` are histories from `log`, `survey` its users' weights, and `axes` the result of `main_axes`.
     Each user has three rows: `placebo` is 0 for the true order, 1 for a random one and 2 for the reverse.
     """
-    new_sitting = opens(views.sitting)
-    owner, sitting = views.user[new_sitting], np.cumsum(new_sitting) - 1
+    exposure, lots = scores.of_views(log), log.user_hashes(views.space.seed)
+    parts = [
+        _halves(views.where(chunk), exposure, axes, lots) for chunk in list(views.chunks()) or [slice(0)]
+    ]
+    halves = pl.concat(parts)
+    user = halves["user"].to_numpy()
+    fold = views.space.fold_of(log.users)
+    return halves.with_columns(user=log.users.gather(user), weight=survey[user], fold=fold[user])
+
+
+def _halves(views: Views, exposure: Floats, axes: Floats, lots: Hashes) -> pl.DataFrame:
+    """Each sitting is summed up once, and the three orders then deal out the sittings."""
+    starts, sitting = np.flatnonzero(opens(views.sitting)), views.sitting
+    owner, means = views.user[starts], views.means(sitting, views.shares(sitting))
+    squares, sizes = np.einsum("ij,ij->i", means, means), np.diff(starts, append=len(views))
+    tastes = summing(sitting, views.row, views.count.astype(axes.dtype), len(axes)) @ axes
+    highest = np.maximum.reduceat(exposure[views.source], starts)
     position, sittings = places(owner)
-    key = log.user_hashes(views.space.seed)[owner] + position.astype(np.uint64)
+    draw = pl.Series(lots[owner] + position.astype(np.uint64)).hash(views.space.seed).to_numpy()
     dealt = np.empty_like(position)
-    dealt[np.lexsort((pl.Series(key).hash(views.space.seed).to_numpy(), owner))] = position
-    exposure = scores.of_views(log)
-    return pl.concat(
-        _describe(views, (2 * order >= sittings)[sitting], exposure, axes, survey, log).with_columns(
-            placebo=placebo
-        )
-        for placebo, order in enumerate([position, dealt, sittings - 1 - position])
-    )
+    dealt[sort_rows(owner, (draw >> 1).astype(np.int64), lambda rows: [draw[rows]])] = position
 
+    def among(chosen: Bools) -> tuple[Sparse, Floats]:
+        """What sums each user's chosen sittings, and their breadth."""
+        rows = np.flatnonzero(chosen)
+        sums = summing(owner[rows], rows, np.ones(len(rows)), len(owner))
+        return sums, breadth_of_sums(sums @ means, sums @ squares, np.diff(sums.indptr)).clip(0)
 
-def _describe(
-    views: Views, is_late: Bools, exposure: Floats, axes: Floats, survey: Floats, log: Log
-) -> pl.DataFrame:
-    early, late = views.where(~is_late), views.where(is_late)
-    label = np.full(len(log), -1, np.int8)
-    label[early.source], label[late.source] = 0, 1
-    breadths, starts = breadth_by(views, label), np.flatnonzero(opens(early.user))
-    user = early.user[starts]
-    columns = {
-        "user": log.users.gather(user),
-        "weight": survey[user],
-        "fold": views.space.fold_of(log.users)[user],
-        "views": np.diff(starts, append=len(early)),
-        "sittings": breadths["sittings"].gather_every(2),
-        "exposure": np.maximum.reduceat(exposure[early.source], starts),
-        "taste": unit_rows(summing(early.user, early.row, early.shares(early.user), len(axes)) @ axes).astype(
-            np.float32
-        ),
-        "early": breadths["breadth"].gather_every(2),
-        "late": breadths["breadth"].gather_every(2, 1),
-    }
-    return pl.DataFrame(columns)
+    parts = []
+    for placebo, order in enumerate([position, dealt, sittings - 1 - position]):
+        (first_half, early), (_, late) = among(2 * order < sittings), among(2 * order >= sittings)
+        columns = {
+            "user": owner[opens(owner)],
+            "views": first_half @ sizes,
+            "sittings": np.diff(first_half.indptr),
+            "exposure": np.maximum.reduceat(highest[first_half.indices], first_half.indptr[:-1]),
+            "taste": unit_rows(first_half @ tastes).astype(np.float32),
+            "early": early,
+            "late": late,
+        }
+        parts.append(pl.DataFrame(columns).with_columns(placebo=placebo))
+    return pl.concat(parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +100,7 @@ class Association:
         late, exposure, weight = (true[name].to_numpy() for name in ("late", "exposure", "weight"))
 
         def fit(placebo: int) -> tuple[Mean, Floats]:
-            each = users.filter(placebo=placebo).sort("user")  # One at a time: there may be millions.
+            each = users.filter(placebo=placebo).sort("user")
             return partial_slope(each["late"].to_numpy(), each["exposure"].to_numpy(), _habits(each), weight)
 
         slopes, terms = zip(*map(fit, range(len(CONTRAST))), strict=True)
@@ -141,26 +146,12 @@ def partial_slope(
 
 
 def _residuals(values: Floats, adjusters: Floats, root: Floats) -> tuple[Floats, Floats, int]:
-    """What the adjusters leave of each row of `values`, each user's leverage, and the adjusters' rank.
-
-    A log can have millions of users, so the design is formed a part at a time.
-    """
-    parts = [slice(first, first + PART_USERS) for first in range(0, len(root), PART_USERS)]
-
-    def design(part: slice) -> Floats:
-        return np.asarray(np.column_stack([np.ones(len(root[part])), adjusters[part]]) * root[part, None])
-
-    triangles = np.vstack([np.linalg.qr(design(part), mode="r") for part in parts])
-    _, strengths, axes = np.linalg.svd(triangles, full_matrices=False)
+    """What the adjusters leave of each row of `values`, each user's leverage, and the adjusters' rank."""
+    design = np.column_stack([np.ones(len(root)), adjusters]) * root[:, None]
+    _, strengths, axes = np.linalg.svd(np.linalg.qr(design, mode="r"), full_matrices=False)
     kept = strengths > ROUNDING * strengths[0]
-    to_basis = axes[kept].T / strengths[kept]
-    fit = sum(values[:, part] @ design(part) for part in parts) @ to_basis
-    residuals, leverage = values.copy(), np.empty(len(root))
-    for part in parts:
-        basis = design(part) @ to_basis
-        residuals[:, part] -= fit @ basis.T
-        leverage[part] = (basis**2).sum(axis=1)
-    return residuals, leverage, int(kept.sum())
+    basis = design @ (axes[kept].T / strengths[kept])
+    return values - values @ basis @ basis.T, np.einsum("ij,ij->i", basis, basis), int(kept.sum())
 
 
 def _habits(users: pl.DataFrame) -> Floats:

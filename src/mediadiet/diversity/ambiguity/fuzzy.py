@@ -31,7 +31,7 @@ class FuzzyClusters:
 
     def memberships(self, points: Floats) -> Floats:
         """Points by centres; a row sums to 1."""
-        odds = _odds(_distances(points, self.centres), self.fuzziness)
+        odds = _odds(_distances(points, _squares(points), self.centres), self.fuzziness)
         return np.asarray((odds / odds.sum(axis=0)).T)
 
 
@@ -51,8 +51,10 @@ def _settle(points: Floats, labels: Ints, fuzziness: float, *, give_up: bool) ->
     sizes = np.bincount(labels)
     centres = incidence(labels[:, None], len(sizes)).T @ points / sizes[:, None]
     nearest_allowed = COLLAPSED * pdist(centres)
+    points, centres = points.astype(np.float32), centres.astype(np.float32)  # Ample for `TOLERANCE`.
+    lengths = _squares(points)
     for _ in range(MAX_STEPS):
-        distances = _distances(points, centres)
+        distances = _distances(points, lengths, centres)
         odds = _odds(distances, fuzziness)
         # The odds to the power m are the odds over the distances, which spares a second power.
         weights = odds / distances / odds.sum(axis=0) ** fuzziness
@@ -64,18 +66,25 @@ def _settle(points: Floats, labels: Ints, fuzziness: float, *, give_up: bool) ->
         apart = bool((pdist(centres) > nearest_allowed).all())
         if np.linalg.norm(centres - previous, axis=1).max() < TOLERANCE or (give_up and not apart):
             break
-    return FuzzyClusters(centres, fuzziness, apart)
+    return FuzzyClusters(centres.astype(float), fuzziness, apart)
 
 
-def _distances(points: Floats, centres: Floats) -> Floats:
-    """Centres by points: the squared distance, over that of the point's nearest centre."""
+def _squares(points: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", points, points))
+
+
+def _distances(points: Floats, lengths: Floats, centres: Floats) -> Floats:
+    """Centres by points: the squared distance, over that of the point's nearest centre.
+
+    `lengths` are the points' `_squares`.
+    """
     squares = -2 * centres @ points.T
-    squares += np.einsum("ij,ij->i", points, points)
-    squares += (centres**2).sum(axis=1)[:, None]
-    squares.clip(np.finfo(float).eps, out=squares)
+    squares += lengths
+    squares += _squares(centres)[:, None]
+    squares.clip(np.finfo(squares.dtype).eps, out=squares)
     return np.asarray(squares / squares.min(axis=0))
 
 
 def _odds(distances: Floats, fuzziness: float) -> Floats:
     """The power is -1,000 at the least fuzziness, and numbers near underflow are slow: hence the floor."""
-    return np.asarray(np.exp((np.log(distances) / (1 - fuzziness)).clip(-100)))
+    return np.asarray(np.exp((np.log(distances) / (1 - fuzziness)).clip(-50)))

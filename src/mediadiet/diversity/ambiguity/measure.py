@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from mediadiet.arrays import positions
 from mediadiet.diversity.ambiguity.aftermath import steps_after_items
 from mediadiet.diversity.ambiguity.exposure import Association, main_axes, measure_halves
 from mediadiet.diversity.ambiguity.published import Groups, Memberships, highest_met
@@ -11,7 +12,6 @@ from mediadiet.diversity.ambiguity.score import AmbiguityScores
 from mediadiet.diversity.published.study import Study
 from mediadiet.diversity.published.tables import binned
 from mediadiet.diversity.result import Change
-from mediadiet.embedding.vectors import positions
 from mediadiet.errors import InputError, TooLittleData
 from mediadiet.execution import progress, serial_algebra, side_by_side
 from mediadiet.settings.base import MIN_NAMED_REACH, SIGNIFICANCE, accepts

@@ -16,10 +16,10 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats, Ints
+from mediadiet.arrays import Floats, Ints, positions
 from mediadiet.data.log import Log
 from mediadiet.embedding.svd import decompose
-from mediadiet.embedding.vectors import positions, unit_rows
+from mediadiet.embedding.vectors import unit_rows
 from mediadiet.execution import stream
 from mediadiet.inference.folds import fold_by_id
 from mediadiet.inference.student import ROUNDING, UNKNOWN, Mean
@@ -52,29 +52,32 @@ class AmbiguityScores:
         """From who viewed each item. The seed deals the folds, and has no part in `ambiguity`."""
         visits = (log.visits > 0).astype(np.float32)
         users = np.flatnonzero(np.diff(visits.indptr) >= MIN_ITEMS)
-        common = np.flatnonzero(visits[users].sum(axis=0) >= MIN_ITEMS)
+        visits = visits[users]
+        common = np.flatnonzero(visits.sum(axis=0) >= MIN_ITEMS)
         if not len(common):
             return cls(log.items[:0], np.empty(0), np.empty((1, 0)), seed, UNKNOWN)
         rows = np.flatnonzero(np.isin(log.user, users[:: len(log) // AXIS_ROWS + 1], kind="table"))
         time = None if log.time is None else log.time[rows]
         vectors = decompose(log.user[rows], log.item[rows], time, len(log.items), stream(0, "tastes"))
-        tastes = unit_rows(visits[users] @ vectors)
+        tastes = unit_rows(visits @ vectors)
         references = tastes[np.unique(np.linspace(0, len(users) - 1, REFERENCES).astype(int))]
-        affinity, overlap = (_affinity(each, references) for each in (tastes, references))
-        visits, fold = visits[users][:, common], fold_by_id(log.users.gather(users), FOLDS, seed, "ambiguity")
-        counts, reach = visits.T @ affinity, visits.sum(axis=0)
+        overlap = _affinity(references, references)
+        visits, fold = visits[:, common], fold_by_id(log.users.gather(users), FOLDS, seed, "ambiguity")
+        members = [np.flatnonzero(fold == each) for each in range(FOLDS)]
+        by_fold = [visits[own].T @ _affinity(tastes[own], references) for own in members]
+        viewers = np.array([visits[own].sum(axis=0) for own in members], float)
+        counts, reach = sum(by_fold[1:], by_fold[0]), viewers.sum(axis=0)
         usual = counts.sum(axis=0) / reach.sum()
-        held_out, found, viewers = np.empty((3, FOLDS, len(common)))
-        for each in range(FOLDS):
-            members = np.flatnonzero(fold == each)
-            own, viewers[each] = visits[members].T @ affinity[members], visits[members].sum(axis=0)
-            pair = _main_tastes(counts - own, overlap)
-            held_out[each] = second_audience(_excess(counts - own, overlap, pair), reach - viewers[each])
-            found[each] = _excess(own - np.outer(viewers[each], usual), overlap, pair)
+        held_out, found = np.empty((2, FOLDS, len(common)))
+        for each, own in enumerate(by_fold):
+            pair = _main_tastes(others := counts - own, overlap)
+            held_out[each] = second_audience(_excess(others, overlap, pair), reach - viewers[each])
+            by_anyone = viewers[each] * _excess(np.broadcast_to(usual, own.shape), overlap, pair)
+            found[each] = _excess(own, overlap, pair) - by_anyone
         pair = _main_tastes(counts, overlap)
         ambiguity = second_audience(_excess(counts, overlap, pair), reach)
         # An item is typical of a taste if many of that taste view it, and few others.
-        typical = (counts**3 / reach[:, None] ** 2).argmax(axis=0)
+        typical = (counts * np.cbrt(reach**-2, dtype=np.float32)[:, None]).argmax(axis=0)
         replication = _replication(held_out, found, viewers) if len(users) >= VERDICT_USERS else UNKNOWN
         return cls(log.items.gather(common), ambiguity, held_out, seed, replication, typical[pair])
 
@@ -100,7 +103,8 @@ def second_audience(users: Floats, reach: Floats) -> Floats:
 
 
 def _affinity(tastes: Floats, references: Floats) -> Floats:
-    return np.asarray((tastes @ references.T).clip(0) ** 2)
+    cosines: Floats = tastes @ references.T
+    return np.square(cosines.clip(0, out=cosines), out=cosines)
 
 
 def _main_tastes(counts: Floats, overlap: Floats) -> Ints:

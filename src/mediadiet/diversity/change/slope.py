@@ -88,27 +88,30 @@ def pair_weights(n: int) -> Weights:
     return Weights(mean(b > a), mean(early), mean(near), change, bend)
 
 
-def shuffled_variance(similarity: Floats, weights: Floats) -> Floats:
-    """The variance of Σ w_ab S_ab over all orders of the stretches, for weights that add up to 0.
+def shuffled_variances(similarity: Floats, *weights: Floats) -> list[Floats]:
+    """The variance of Σ w_ab S_ab over all orders of the stretches, for each of `weights` that add up to 0.
 
     Both tables split into a part for each stretch and a rest, and the variance into a term for each. The
     stretches' parts are taken about their straight line, so that a true change is not counted as noise.
     """
-    n = len(weights)
-    (parts, rest), (weight_parts, weight_rest) = _split(similarity), _split(weights[None])
+    n, (parts, rest) = similarity.shape[1], _split(similarity)
     line = np.arange(n) - (n - 1) / 2
     scatter = (parts**2).sum(axis=1) - (parts * line).sum(axis=1) ** 2 / (line @ line)
-    between = 4 * (n - 2) * (weight_parts**2).sum() * scatter
-    return np.asarray(between + 2 * (weight_rest**2).sum() * (rest**2).sum(axis=(1, 2)) / (n * (n - 3)))
+    return [
+        4 * (n - 2) * (own**2).sum() * scatter + 2 * own_rest * rest / (n * (n - 3))
+        for own, own_rest in zip(*_split(np.array(weights)), strict=True)
+    ]
 
 
 def _split(tables: Floats) -> tuple[Floats, Floats]:
-    """S_ab = mean + part_a + part_b + rest_ab, off the diagonal of each symmetric table."""
+    """The parts and Σ rest², where S_ab = mean + part_a + part_b + rest_ab off each table's diagonal."""
     n = tables.shape[1]
     off = 1 - np.eye(n)
-    centred = (tables - (tables * off).sum(axis=(1, 2), keepdims=True) / (n * (n - 1))) * off
-    parts = centred.sum(axis=2) / (n - 2)
-    return parts, (centred - parts[:, :, None] - parts[:, None, :]) * off
+    centred = tables - _total(tables, off / off.sum())[:, None, None]
+    centred *= off
+    parts = np.einsum("uab->ua", centred) / (n - 2)
+    squares = np.einsum("uab,uab->u", centred, centred)
+    return parts, (squares - 2 * (n - 2) * (parts**2).sum(axis=1)).clip(0)
 
 
 def _slopes(views: Views, offer: Offer) -> Floats:
@@ -120,9 +123,10 @@ def _slopes(views: Views, offer: Offer) -> Floats:
     figures = np.empty((len(lengths), len(COLUMNS)))
     for n in np.unique(lengths).tolist():
         weights, rows = pair_weights(n), np.flatnonzero(length == n).reshape(-1, n)
-        diets = means[rows]
-        raw = diets @ diets.swapaxes(1, 2)
-        own = (diets - first[rows]) @ (diets - second[rows]).swapaxes(1, 2)
+        diets, first_gap, second_gap = (each.take(rows, axis=0) for each in (means, first, second))
+        first_gap -= diets
+        second_gap -= diets
+        raw, own = diets @ diets.swapaxes(1, 2), first_gap @ second_gap.swapaxes(1, 2)
         own = (own + own.swapaxes(1, 2)) / 2
         columns = [
             np.full(len(rows), n),
@@ -130,14 +134,14 @@ def _slopes(views: Views, offer: Offer) -> Floats:
             *(-_total(raw, each) for each in (weights.change, weights.bend)),
             _total(own, weights.near),
             *(-_total(own, each) for each in (weights.change, weights.bend)),
-            *(shuffled_variance(own, each) for each in (weights.change, weights.bend)),
+            *shuffled_variances(own, weights.change, weights.bend),
         ]
         figures[lengths == n] = np.column_stack(columns)
     return figures
 
 
 def _total(similarity: Floats, weights: Floats) -> Floats:
-    return np.asarray((similarity * weights).reshape(len(similarity), -1).sum(axis=1))
+    return np.asarray(np.einsum("uab,ab->u", similarity, weights))
 
 
 def _stretches(views: Views) -> tuple[Ints, Floats]:

@@ -69,8 +69,9 @@ def select_histories(log: Log, settings: DiversitySettings, skip: int) -> tuple[
         most = min((settings.skip_items or PAPER_SKIP) + 2 * settings.block_size, int(log.count.max()))
         order = np.repeat(order, log.count[order].clip(max=most))
     # Most users of a large log have too few views for two blocks.
-    order = order[(np.bincount(log.user[order]) >= 2 * settings.block_size)[log.user[order]]]
     user = log.user[order]
+    long = (np.bincount(user) >= 2 * settings.block_size)[user]
+    order, user = order[long], user[long]
     histories = Histories(
         user, log.item[order], cohort.chosen[user], settings.block_size, settings.count_repeats
     )

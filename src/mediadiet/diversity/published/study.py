@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats, Ints
+from mediadiet.arrays import Floats, Ints, positions
 from mediadiet.data.log import Log
 from mediadiet.data.shards import Shards
 from mediadiet.diversity.cohort import Attrition
@@ -15,7 +15,7 @@ from mediadiet.diversity.published.blocks import Histories, select_histories
 from mediadiet.diversity.published.measures import Clusters, TreeClusters
 from mediadiet.diversity.views import places
 from mediadiet.embedding.placement import PeriodViewers
-from mediadiet.embedding.vectors import Vectors, positions, unit_rows
+from mediadiet.embedding.vectors import Vectors, unit_rows
 from mediadiet.errors import TooLittleData
 from mediadiet.settings.diversity import DiversitySettings
 

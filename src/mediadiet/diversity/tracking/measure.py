@@ -13,6 +13,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from mediadiet.arrays import positions
 from mediadiet.data.inputs import LogSource, TableSource
 from mediadiet.data.log import Log
 from mediadiet.data.shards import Shards, open_log
@@ -23,7 +24,7 @@ from mediadiet.diversity.tracking.result import Diets
 from mediadiet.diversity.tracking.tally import BEFORE_ANY, Tally
 from mediadiet.diversity.views import Views
 from mediadiet.embedding.placement import dated
-from mediadiet.embedding.vectors import Vectors, as_vectors, positions
+from mediadiet.embedding.vectors import Vectors, as_vectors
 from mediadiet.errors import TooLittleData
 from mediadiet.execution import progress, serial_algebra
 from mediadiet.inference.periods import first_days
@@ -130,7 +131,7 @@ def measure_diets(
         min_seconds: Shortest view that counts; without durations, the gap to the next view.
         sample_rows: Past this many rows, communities and vectors are learned from a random sample of users.
         scratch: Folder for shards, which all workers share.
-        shards: Split the log into up to this many shards of users, and hold one at a time.
+        shards: Split the log into up to this many shards of users, and hold few at a time.
     """
     options = dict(locals())
     settings, length = BreadthSettings.pick(options), PeriodSettings(every=every).every or "month"

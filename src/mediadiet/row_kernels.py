@@ -7,17 +7,27 @@ number must be known when compiling, so it travels as the length of a tuple, `li
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
+from mediadiet.arrays import Floats
 from mediadiet.compiling import intrinsic
 
 LINE_FLOATS = 16  # float32 values in a 64-byte cache line
 _INT = ir.IntType(32)
 _LINE = ir.VectorType(ir.FloatType(), LINE_FLOATS)
 _FUSED = ("contract",)
+
+
+def aligned_zeros(rows: int, columns: int) -> Floats:
+    """A matrix whose rows fill whole cache lines, with at least so many columns."""
+    width = -(-columns // LINE_FLOATS) * LINE_FLOATS
+    flat = np.zeros(rows * width + LINE_FLOATS, np.float32)
+    skip = -flat.ctypes.data // flat.itemsize % LINE_FLOATS
+    return flat[skip : skip + rows * width].reshape(rows, width)
 
 
 class Row(types.Type):  # type: ignore[misc]
