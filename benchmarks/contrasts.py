@@ -173,7 +173,9 @@ def true_difference(sides, measure, readings, plan):
     """For sources it is that of the people who could be paired."""
     if plan.design.paired and measure != "sameness":
         for rows in readings.by_label.values():
-            paired = pl.col("user").is_in(rows.drop_nulls(measure)["user"].implode())
+            paired = pl.col("user").is_in(
+                readings.people.gather(rows.drop_nulls(measure)["person"]).implode()
+            )
             sides = [side.filter(paired) for side in sides]
     control, treated = (level(Readings.of([side]).figures(0, measure), measure).estimate for side in sides)
     return treated - control

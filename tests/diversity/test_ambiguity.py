@@ -128,7 +128,7 @@ def test_items_that_merely_mark_broad_users_are_not_associated():
 
 
 def test_one_heavy_user_cannot_make_items_stand_out(change):
-    views = change.breadth.histories
+    views = change.breadth.histories(change.sample)
     survey = np.ones(len(views.users))
     plain = steps_after_items(views, survey)
     assert plain["users"].min() == 20

@@ -86,9 +86,10 @@ def trend_answer(trend: Trend, every: str) -> Answer:
         headline = f"A passing {'spike' if trend.spike.size.estimate > 0 else 'dip'}, no lasting change"
         change, when = trend.spike, f"in {_period(trend, every)}"
     points, low, high = (100 * each for each in (change.size.estimate, change.size.low, change.size.high))
-    moved = f"{'rose' if points > 0 else 'fell'} by {abs(points):.0f} percentage points"
+    digits = next((digits for digits in range(3) if high - low >= 2 * 10**-digits), 3)  # to part the ends
+    moved = f"{'rose' if points > 0 else 'fell'} by {abs(points):.{digits}f} percentage points"
     text = f"The share of visits that the same people choose by camp {moved} {when}."
-    sureness = f"The true change is probably between {low:+z.0f} and {high:+z.0f} points."
+    sureness = f"The true change is probably between {low:+z.{digits}f} and {high:+z.{digits}f} points."
     return Answer(TREND_QUESTION, headline or "No evidence of a change", text, None, sureness, caveat)
 
 

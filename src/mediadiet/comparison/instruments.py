@@ -35,6 +35,14 @@ class Measure(StrEnum):
 
 
 SLANTS = (Measure.SLANT, Measure.EXTREMITY)
+# A large log has millions of rows of readings.
+_SMALL_TYPES = {
+    "label": pl.Int32,
+    "sittings": pl.Int32,
+    "draws": pl.Float32,
+    "days": pl.Int32,
+    "sampled": pl.Boolean,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,15 +85,16 @@ class Instruments:
             columns |= {"selectivity": square, "lean": lean.astype(np.float32), "paired": paired}
         if self.ruler is not None:
             columns |= _slants(self.ruler, log, cells)
-        return log.users.gather(cells.user).to_frame("user").with_columns(**columns).fill_nan(None)
+        rows = log.users.gather(cells.user).to_frame("user").with_columns(**columns).fill_nan(None)
+        return rows.cast({name: kind for name, kind in _SMALL_TYPES.items() if name in columns})
 
 
 @dataclass(frozen=True, eq=False)
 class Readings:
     """Everyone's rows from `Instruments.measure`, by label and in the order of their ids."""
 
-    by_label: dict[int, pl.DataFrame]
-    people: int
+    by_label: dict[int, pl.DataFrame]  # with `person`, a position in `people`, in place of `user`
+    people: pl.Series
 
     @classmethod
     def of(cls, shards: Iterable[pl.DataFrame]) -> Self:
@@ -97,9 +106,10 @@ class Readings:
                 parts[label].append(part)
         people, by_label = pl.concat(users).sort(), {}
         for label in sorted(parts):
-            rows = pl.concat(parts.pop(label)).sort("user")
-            by_label[label] = rows.with_columns(person=people.search_sorted(rows["user"]))
-        return cls(by_label, len(people))
+            rows = pl.concat(parts.pop(label))
+            rows = rows.with_columns(person=people.search_sorted(rows["user"])).drop("user").sort("person")
+            by_label[label] = _centred(rows) if "lean" in rows else rows
+        return cls(by_label, people)
 
     def figures(self, label: int, measure: str) -> Figures:
         """The figures of the people who could be measured. Those of selectivity are its square."""
@@ -114,10 +124,7 @@ class Readings:
             total, days = float(rows["pairs"].to_numpy().sum()), rows["days"][0]
             return Figures(person, linearized(rows), weight, max(total * (total + days) / (2 * days), total))
         if measure == Measure.SELECTIVITY:
-            weight = weight * rows["paired"].to_numpy()
-            return Figures(
-                person, about_own_mean(rows[measure].to_numpy(), rows["lean"].to_numpy(), weight), weight
-            )
+            return Figures(person, rows[measure].to_numpy(), weight * rows["paired"].to_numpy())
         column, needed = ("draws", 1) if measure in SLANTS else ("sittings", 2)
         sittings = rows[column].cast(pl.Int64).to_numpy()
         return Figures(person, rows[measure].to_numpy(), weight, sittings=sittings, needed=needed)
@@ -145,6 +152,15 @@ class _Cells:
         cell = np.searchsorted((self.user << 32) + self.label, (user << 32) + table["label"].to_numpy())
         values[:, cell] = table.select(names).cast(pl.Float64).to_numpy().T
         return dict(zip(names, values, strict=True))
+
+
+def _centred(rows: pl.DataFrame) -> pl.DataFrame:
+    """One label's rows, with selectivity taken about these people's own shares."""
+    known, square = rows["selectivity"].is_not_null(), rows["selectivity"].to_numpy(writable=True)
+    if known.any():
+        some = rows.select("lean", weight=pl.col("weight") * pl.col("paired")).filter(known)
+        square[known] = about_own_mean(square[known], some["lean"].to_numpy(), some["weight"].to_numpy())
+    return rows.drop("lean").with_columns(selectivity=pl.Series(square, nan_to_null=True))
 
 
 def _slants(ruler: Ruler, log: Log, cells: _Cells) -> dict[str, Floats]:

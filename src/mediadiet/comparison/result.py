@@ -78,8 +78,9 @@ class Contrast(Result):
             if (rows := self.evidence.readings.by_label.get(label)) is not None:
                 if Measure.SAMENESS in own:
                     rows = rows.with_columns(sameness=pl.col("matches") / pl.col("pairs"))
+                user = self.evidence.readings.people.gather(rows["person"])
                 parts.append(
-                    rows.select("user", pl.lit(group).alias("group"), pl.lit(window).alias("window"), *own)
+                    rows.select(user, pl.lit(group).alias("group"), pl.lit(window).alias("window"), *own)
                 )
         return {"user_contrast": pl.concat(parts).sort("user", maintain_order=True)}
 

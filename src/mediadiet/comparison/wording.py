@@ -250,7 +250,7 @@ def _figures(evidence: Evidence, rows: list[Difference]) -> str:
 
 def _design(evidence: Evidence) -> str:
     plan, at = evidence.plan, _date(evidence)
-    people = counted(evidence.readings.people, "person", "people")
+    people = counted(len(evidence.readings.people), "person", "people")
     if plan.design is Design.BEFORE_AFTER:
         return f"Each of {people} is compared with themselves, from {at} on against the time before."
     if plan.design is Design.SOURCES:

@@ -26,7 +26,7 @@ from mediadiet.execution import run_tasks
 from mediadiet.settings.base import RunSettings
 from mediadiet.settings.reading import ReadingSettings
 
-HELD_ROWS = 2_000_000  # A task writes whenever it holds this many: files of a fair size, in little memory.
+HELD_ROWS = 4_000_000  # A task writes whenever it holds this many: files of a fair size, in little memory.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +66,10 @@ class ScratchFiles:
         """One shard, or its first files, as read."""
         if not self.folder.is_dir():
             raise InputError(f"A worker cannot see {self.folder}. Choose a scratch folder that all share.")
-        assembly = Assembly(self.plan)
-        for path in sorted((self.folder / str(shard)).glob("*.arrow"))[:files]:
-            assembly.add(pl.read_ipc(path.read_bytes()))
+        paths = sorted((self.folder / str(shard)).glob("*.arrow"))[:files]
+        rows = _joined([pl.read_ipc(path.read_bytes()) for path in paths])
+        assembly = Assembly(self.plan, len(rows))
+        assembly.add(rows)
         return assembly.finish(origin=self.origin)
 
 
@@ -124,7 +125,7 @@ def _split_part(plan: ReadingPlan, folder: Path, count: int, task: tuple[int, So
     writes = itertools.count()
 
     def write() -> None:
-        rows = pl.concat(held, how="vertical_relaxed")
+        rows = _joined(held)
         held.clear()
         number = next(writes)
         rows = rows.with_columns(shard=_shard_of(rows["user"], count))
@@ -143,6 +144,11 @@ def _split_part(plan: ReadingPlan, folder: Path, count: int, task: tuple[int, So
     if held:
         write()
     return reading
+
+
+def _joined(batches: list[pl.DataFrame]) -> pl.DataFrame:
+    """Ids become text if any batch has them as text."""
+    return pl.concat(batches, how="vertical_relaxed")
 
 
 def _shard_of(users: pl.Series, count: int) -> pl.Series:

@@ -28,6 +28,7 @@ from mediadiet.data.side_table import SideTable
 from mediadiet.data.stats import LogStats
 from mediadiet.errors import InputError, TooLarge
 from mediadiet.execution import finish_tasks, side_by_side
+from mediadiet.memory import release_freed_memory
 from mediadiet.settings.log import SelectionSettings, ShardSettings
 from mediadiet.settings.reading import ReadingSettings
 from mediadiet.signals import stopping_cleanly
@@ -36,7 +37,7 @@ R = TypeVar("R")
 S = TypeVar("S")
 
 HELD_ROWS = 40_000_000  # The shards of a longer log go to disk, which keeps an analysis under 3 GB.
-SHARD_ROWS = 2_000_000
+SHARD_ROWS = 1_000_000
 MIN_SHARDS = 8  # Enough to keep a small cluster busy.
 MIN_SHARD_ROWS = 20_000  # A shard has a fixed cost, which thousands of tiny ones would multiply.
 
@@ -82,13 +83,21 @@ class Shards:
         if isinstance(store, InMemory):  # Sending it to a cluster would cost more than measuring it.
             run = replace(run, scheduler=None)
         task = store, outlet_table, function, shared
+        self._release()
         for _, results in finish_tasks(_on_shard, store.numbers, run, label=label, shared=task):
             yield from results
+        self._release()
+
+    def _release(self) -> None:
+        if self.sampled:
+            release_freed_memory()
 
     def side_by_side(self, first: Callable[[], R], second: Callable[[], S]) -> tuple[R, S]:
         """Two independent steps on this log: at once, unless it is so large that memory matters more."""
         if self.sampled or len(self.store.numbers) > 1:
-            return first(), second()
+            done = first()
+            self._release()
+            return done, second()
         return side_by_side(first, second, self.settings)
 
     @property

@@ -180,4 +180,4 @@ def unused_text(table: SideTable, noun: str, count: int) -> str:
 
 
 def _union(ids: pl.Series, more: pl.Series | None) -> pl.Series:
-    return ids if more is None else pl.concat([ids, more]).unique().sort()
+    return ids if more is None or ids.equals(more) else pl.concat([ids, more]).unique().sort()

@@ -36,9 +36,11 @@ class Vocabulary:
         codes: Ints = self._small.take(numbers)
         unseen = np.flatnonzero(codes == 0)
         if len(unseen):
-            new = pl.Series("", numbers[unseen]).unique()
-            self._small[new.to_numpy()] = 1 + self._number(new.cast(pl.String))
-            codes[unseen] = self._small.take(numbers[unseen])
+            numbers = numbers[unseen]
+            self._small[numbers] = unseen  # Of the rows with one id, one writes last.
+            new = numbers[self._small.take(numbers) == unseen]
+            self._small[new] = 1 + self._number(pl.Series(new).cast(pl.String))
+            codes[unseen] = self._small.take(numbers)
         codes -= 1
         return codes
 

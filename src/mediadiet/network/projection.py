@@ -32,6 +32,14 @@ def project(
     With B the matrix of who visited what and C the counts, the edges are B'B off the diagonal and the loops
     are the reach. With `visits` they are C'C and the total visits.
     """
+    upper, loops = _project_once(counts, weight, visits, run)
+    return upper + upper.T, loops
+
+
+def _project_once(
+    counts: Sparse, weight: Floats | None, visits: bool, run: RunSettings
+) -> tuple[Floats, Floats]:
+    """`project`, with each edge above the diagonal alone. Mirroring takes longer than a shard's sums."""
     from mediadiet.network.projection_kernels import add_pairs
 
     users, outlets = counts.shape
@@ -50,7 +58,7 @@ def project(
             list(each(add_rows, range(cores)))
     loops = sums.diagonal().copy()
     np.fill_diagonal(sums, 0)
-    return sums + sums.T, loops
+    return sums, loops
 
 
 def audience_of(log: Log, outlets: pl.Series, settings: NetworkSettings) -> Audience:
@@ -96,7 +104,7 @@ def _addable(weight: Floats, total: float) -> Floats:
 class Sums:
     """What a set of users adds to a network."""
 
-    overlap: Floats
+    overlap: Floats  # above the diagonal, as are the edges
     reach: Floats
     edges: Floats | None  # only with weights="visits"
     loops: Floats | None
@@ -112,9 +120,9 @@ class Sums:
         if audience.weight is not None and bounds is not None:
             weight = _addable(audience.weight, bounds.weight * bounds.users)
             visit_weight = _addable(audience.weight, bounds.weight * bounds.products)
-        overlap, reach = project(counts, weight, run=settings)
+        overlap, reach = _project_once(counts, weight, False, settings)
         by_visits = settings.weights == "visits"
-        edges, loops = project(counts, visit_weight, visits=True, run=settings) if by_visits else (None, None)
+        edges, loops = _project_once(counts, visit_weight, True, settings) if by_visits else (None, None)
         return cls(
             overlap,
             reach,
@@ -142,12 +150,13 @@ class Sums:
             f"Reach and overlap count all {users:,} users; the other figures about communities use a random "
             f"sample of {sampled:,} (--sample-rows)."
         )
+        overlap = self.overlap + self.overlap.T
         return Network(
             outlets=outlets,
             reach=self.reach,
-            overlap=self.overlap,
+            overlap=overlap,
             weights=settings.weights,
-            edges=self.overlap if self.edges is None else self.edges,
+            edges=overlap if self.edges is None else self.edges + self.edges.T,
             loops=self.reach if self.loops is None else self.loops,
             population=self.population,
             panel_size=users,

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats
+from mediadiet.arrays import Floats, Ints
 from mediadiet.data.inputs import LogSource, TableSource
 from mediadiet.data.log import Log
 from mediadiet.data.shards import Shards, open_log
@@ -157,13 +157,15 @@ def measure_slant(
             ruler = Ruler(scale, middle, units[0], has_sittings(sample.log))
             agreed = agreements(sample, groups if settings.group else None, labels)
         usage = ruler.usage(sample.log)
-        sampled = _panel(sample, sample.people, ruler.diets(sample.log, usage), groups, settings)
-        everyone, panel = sample.people, sampled
+        sampled = panel = _panel(sample, sample.people, ruler.diets(sample.log, usage), groups, settings)
+        everyone = sample.people
+        kept: Ints = np.arange(len(everyone))
         if opened.sampled:
-            everyone, diets = _measure_everyone(opened, ruler, settings)
-            panel = _panel(sample, everyone, diets, _groups(sample, everyone, settings), settings)
-            weight, groups = _thinned(sample.people, everyone), panel.groups.at(everyone, sample.people)
-            sampled = replace(sampled, weight=weight, groups=groups)
+            everyone, panel = _measure_everyone(opened, sample, ruler, settings)
+            kept, some = _thinned(sample.people, everyone)
+            groups = panel.groups.at(everyone, some)
+            diets = DietSlants.joined([sampled.diets], kept)
+            sampled = replace(_panel(sample, some, diets, groups, settings), groups=groups)
         stats = opened.stats
 
     if panel.measured.sum() < 2:
@@ -171,14 +173,14 @@ def measure_slant(
     reversed_ = scale is not sample.audience and panel.covariance(panel.weight) < 0
     if reversed_:
         panel, sampled = panel.reversed(), sampled.reversed()
-    halver = _Halver(sample, ruler, usage, sampled)
+    halver = _Halver(sample, ruler, usage, sampled, kept)
     halves = count_halves(len(usage.user))
     figures = PanelMeans.of(panel, halver.measure, sample.people.weight, halves, settings.seed)
 
     by_unit = {units[0]: sampled.diets}
     for other_unit in units[1:]:
         other = replace(ruler, unit=other_unit)
-        by_unit[other_unit] = other.diets(sample.log, other.usage(sample.log)).padded(len(sample.people))
+        by_unit[other_unit] = other.diets(sample.log, other.usage(sample.log)).padded(len(kept))
     isolation, groups = None, sampled.groups.among(sampled.measured)
     if len(groups):
         scored = np.isfinite(scale.outlet_scores(sample.log.items))
@@ -215,7 +217,9 @@ def _neutral(scale: Scale, log: Log, settings: SlantSettings) -> float:
     return settings.neutral
 
 
-def _measure_everyone(shards: Shards, ruler: Ruler, settings: SlantSettings) -> tuple[Population, DietSlants]:
+def _measure_everyone(
+    shards: Shards, sample: Sample, ruler: Ruler, settings: SlantSettings
+) -> tuple[Population, Panel]:
     column = settings.survey_weight
     users, weights, idle, diets = zip(
         *shards.map(_measure_shard, ruler, column, label="Measuring diets"), strict=True
@@ -225,7 +229,8 @@ def _measure_everyone(shards: Shards, ruler: Ruler, settings: SlantSettings) -> 
     people = Population.of(
         ids.gather(order), np.concatenate(weights)[order], nonusers, shards.stats.user_table, column
     )
-    return people, DietSlants.joined(list(diets), order)
+    groups = _groups(sample, people, settings)
+    return people, _panel(sample, people, DietSlants.joined(list(diets), order), groups, settings)
 
 
 def _measure_shard(
@@ -251,13 +256,14 @@ def _panel(
     return replace(panel, groups=groups.among(panel.measured))
 
 
-def _thinned(sampled: Population, everyone: Population) -> Floats:
-    """The weights of a sample of users, with those who used nothing scaled down to the same share."""
+def _thinned(sampled: Population, everyone: Population) -> tuple[Ints, Population]:
+    """A sample's users and, scaled down to the same share, those who used nothing: their places, and they."""
     unused = ~sampled.ids.is_in(everyone.ids.head(everyone.logged).implode()).to_numpy()
     wanted = (len(everyone) - everyone.logged) * sampled.logged / everyone.logged
     share: Floats = unused * wanted / max(unused.sum(), 1)
     share[: sampled.logged] = 1
-    return sampled.weight * share
+    kept = np.flatnonzero(share)
+    return kept, replace(sampled, ids=sampled.ids.gather(kept), weight=(sampled.weight * share)[kept])
 
 
 @dataclass(frozen=True, eq=False)
@@ -268,10 +274,11 @@ class _Halver:
     ruler: Ruler
     usage: Usage
     panel: Panel
+    kept: Ints  # the panel's people among the sample's, which has everyone whom the users table lists
     axes: list[Floats] = field(default_factory=list)
 
     def measure(self, half: Floats) -> Panel:
-        panel, scale = self.panel.weighted(self.panel.weight * (half > 0)), self.ruler.scale
+        panel, scale = self.panel.weighted(self.panel.weight * (half[self.kept] > 0)), self.ruler.scale
         if isinstance(scale, AudienceScale):
             scale = scale.among(self.sample.used, half)
         elif isinstance(scale, AxisScale):
@@ -280,7 +287,7 @@ class _Halver:
         else:
             return panel
         diets = replace(self.ruler, scale=scale).diets(self.sample.log, self.usage)
-        return replace(panel, diets=diets.padded(len(half)))
+        return replace(panel, diets=diets.padded(len(self.kept)))
 
     def score_errors(self) -> tuple[Floats, Floats]:
         """Each outlet's standard error and degrees of freedom. A list says nothing of its own."""

@@ -14,7 +14,7 @@ from mediadiet.diversity.published.tables import binned
 from mediadiet.diversity.result import Change
 from mediadiet.errors import InputError, TooLittleData
 from mediadiet.execution import progress, serial_algebra, side_by_side
-from mediadiet.settings.base import MIN_NAMED_REACH, SIGNIFICANCE, accepts
+from mediadiet.settings.base import MIN_NAMED_REACH, SIGNIFICANCE, RunSettings, accepts
 from mediadiet.settings.diversity import PRESETS, AmbiguitySettings
 
 MIN_USERS = 4  # Welch's test needs two in each group.
@@ -50,7 +50,7 @@ def measure_ambiguity(
             f"Comparing users by ambiguity takes {MIN_USERS} with two blocks, and there are "
             f"{len(study.per_user) if study else 0}. Use a longer log, or lower --block-size."
         )
-    views, survey = change.breadth.histories, yardstick.weights(sample)
+    views, survey = change.breadth.histories(sample), yardstick.weights(sample)
     learned = change.vectors is not None and change.vectors.reach is not None
 
     def tested(scores: AmbiguityScores) -> tuple[AmbiguityScores, Association]:
@@ -65,7 +65,7 @@ def measure_ambiguity(
                 steps_after_items(views, survey),
             ),
             lambda: tested(AmbiguityScores.of_audiences(sample, change.settings.seed)) if learned else None,
-            change.settings,
+            RunSettings(jobs=1) if change.reopen else change.settings,  # On a large log, memory matters more.
         )
         memberships, steps = listed
         entropies = memberships.entropies()

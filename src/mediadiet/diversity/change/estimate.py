@@ -56,7 +56,7 @@ class BreadthChange:
     """The verdict, and the users behind it."""
 
     yardstick: Yardstick
-    histories: Views  # the sample's
+    kept: Views | None  # the sample's histories, unless the log is so large that memory matters more
     verdict: Verdict | None  # None with fewer than two users
     per_user: pl.DataFrame  # user, breadth, change, error, shrunken_change
 
@@ -72,24 +72,30 @@ class BreadthChange:
                     f"Every survey weight in {settings.survey_weight!r} is 0. Name another column."
                 )
             shift = Shift.of(histories, survey)
-        if shards.sampled:
-            parts = shards.map(_measure_shard, yardstick, offer, label="Measuring breadth")
+        kept = None if shards.sampled else histories
+        del views, histories
+        if kept is None:
+            slopes = pl.concat(shards.each(_measure_shard, yardstick, offer, label="Measuring breadth"))
         else:
-            parts = [_weighted(measure_slopes(histories, offer), sample, yardstick)]
-        slopes = pl.concat(parts).sort("user")
+            slopes = _weighted(measure_slopes(kept, offer), sample, yardstick)
+        slopes = slopes.sort("user")
         per_user = slopes.select("user", "breadth", change="own")
         if len(slopes) < 2:
             nothing = pl.lit(None, pl.Float64)
-            return cls(
-                yardstick, histories, None, per_user.with_columns(error=nothing, shrunken_change=nothing)
-            )
+            return cls(yardstick, kept, None, per_user.with_columns(error=nothing, shrunken_change=nothing))
         verdict = _judge(slopes, shift, settings.min_effect)
         each = verdict.individuals
         return cls(
             yardstick,
-            histories,
+            kept,
             verdict,
             per_user.with_columns(error=each.error, shrunken_change=each.shrunken),
+        )
+
+    def histories(self, sample: Log) -> Views:
+        """The sample's views that count towards a change."""
+        return (
+            self.yardstick.histories(sample, self.yardstick.views(sample)) if self.kept is None else self.kept
         )
 
 

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats, Ints, positions
+from mediadiet.arrays import Ints, positions
 from mediadiet.data.log import Log
 from mediadiet.data.shards import Shards
 from mediadiet.diversity.cohort import Attrition
@@ -51,9 +51,7 @@ class Study:
 @dataclass(frozen=True, eq=False)
 class _Measured:
     attrition: Attrition
-    users: pl.Series
-    start: Floats
-    end: Floats
+    users: pl.DataFrame  # user, the measures at the start and the end, and their change at every scale
     blocks: pl.DataFrame
     reach: Ints  # of each of the clusters' items
     views: Ints
@@ -103,9 +101,9 @@ def run_study(shards: Shards, design: BlockRules) -> Study:
         mend += ", or lower --min-items." if isinstance(clusters, TreeClusters) else "."
         attrition = attrition.after(f"Two blocks of items with {what}", mend, len(total.users))
     attrition.require_users()
-    order = total.users.arg_sort().to_numpy()
-    start, end = total.start[order], total.end[order]
-    per_user = pl.DataFrame({"user": total.users.gather(order)}).with_columns(
+    total = replace(total, users=total.users.sort("user"))
+    start, end, change = (total.users[name].to_numpy() for name in ("start", "end", "change"))
+    per_user = total.users.select("user").with_columns(
         pl.Series(f"{name}_{block}", values[:, column])
         for name, column in tables.MEASURES.items()
         for block, values in (("start", start), ("end", end))
@@ -119,7 +117,7 @@ def run_study(shards: Shards, design: BlockRules) -> Study:
         "attrition": attrition.table,
         "changes": tables.changes_table(start, end),
         "distributions": tables.distributions_table(start, end),
-        "scales": tables.scales_table(end - start, clusters.sizes),
+        "scales": tables.scales_table(change, clusters.sizes),
         "trajectories": tables.trajectories_table(total.blocks),
         "clusters": contents,
         "items": items,
@@ -134,11 +132,11 @@ def _measure_shard(design: BlockRules, log: Log) -> _Measured:
     position = places(histories.owners(blocks))[0]
     followed = np.isin(histories.owners(blocks), user) & (position < MAX_BLOCKS)
     in_log, views = positions(clusters.items, log.items), log.visits.sum(axis=0).astype(np.int64)
+    first, last = (clusters.measure(histories.item[block], scales=True) for block in (start, end))
+    ends = {"start": first[:, : len(tables.MEASURES)], "end": last[:, : len(tables.MEASURES)]}
     return _Measured(
         attrition,
-        log.users.gather(user),
-        clusters.measure(histories.item[start], scales=True),
-        clusters.measure(histories.item[end], scales=True),
+        pl.DataFrame({"user": log.users.gather(user), **ends, "change": last - first}),
         tables.block_totals(position[followed], clusters.measure(histories.item[blocks[followed]])),
         np.append(log.reach, 0)[in_log],
         np.append(views, 0)[in_log],
@@ -150,8 +148,6 @@ def _added(some: _Measured, more: _Measured) -> _Measured:
     return _Measured(
         some.attrition + more.attrition,
         pl.concat([some.users, more.users]),
-        np.vstack([some.start, more.start]),
-        np.vstack([some.end, more.end]),
         pl.concat([some.blocks, more.blocks]),
         some.reach + more.reach,
         some.views + more.views,

@@ -13,9 +13,10 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import positions
+from mediadiet.arrays import Ints, positions
 from mediadiet.data.inputs import LogSource, TableSource
 from mediadiet.data.log import Log
+from mediadiet.data.ordering import distinct
 from mediadiet.data.shards import Shards, open_log
 from mediadiet.diversity.breadth import breadth_by
 from mediadiet.diversity.sameness import DailyViews, sameness_by
@@ -148,7 +149,7 @@ def measure_diets(
             gauge = _gauge(opened, used, length, settings)
         span = sample.local_times(np.array(opened.stats.span)).dt.date()
         tally = Tally.joined(opened.each(_measure_shard, gauge, label="Measuring diets"))
-    if tally.per_user.is_empty():
+    if tally.users.is_empty():
         raise TooLittleData(
             f"No user has two sittings with measurable items in one {length}. Use a longer period, and check "
             "the ids of any vectors or categories."
@@ -156,7 +157,7 @@ def measure_diets(
     return Diets(
         periods=tally.take_periods(),
         trend=tally.trend(),
-        per_user=tally.per_user.sort("user", "period"),
+        tally=tally,
         every=length,
         span=(span[0], span[1]),
         basis=Basis.LEARNED if given is None and used is not None else gauge.space.basis,
@@ -208,16 +209,22 @@ def _gauge(shards: Shards, vectors: Vectors | None, every: str, settings: Breadt
 
 def _measure_shard(gauge: _Gauge, log: Log) -> Tally:
     period, weight = first_days(log, gauge.every) + BEFORE_ANY, survey_weights(log, gauge.survey_weight)
-    views = Views.of(gauge.space, log if gauge.stored is None else dated(log, gauge.stored, period))
-    breadths = breadth_by(views, period)
+    breadths, counts = _breadths(gauge, log, period)
     weights = 1.0 if weight is None else weight[positions(breadths["user"], log.users)]
-    measured, placed = np.zeros((2, len(log)), np.int64)
-    measured[views.source] = 1
-    if gauge.stored is not None:
-        placed[views.source] = views.row % len(gauge.space.items) >= len(gauge.stored)
-    counts = pl.DataFrame({"label": period, "measured": measured, "placed": placed})
-    return Tally.of(
-        breadths.with_columns(weight=weights),
-        sameness_by(gauge.daily, log, period, weight),
-        counts.group_by("label").agg(pl.all().sum(), views=pl.len().cast(pl.Int64)),
-    )
+    terms = sameness_by(gauge.daily, log, period, weight)
+    return Tally.of(breadths.with_columns(weight=weights), terms, counts)
+
+
+def _breadths(gauge: _Gauge, log: Log, period: Ints) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Each user's breadth in each period, and each period's views: all, measured and placed."""
+    views = Views.of(gauge.space, log if gauge.stored is None else dated(log, gauge.stored, period))
+    labels, place = distinct(period)
+    fixed = len(gauge.space.items if gauge.stored is None else gauge.stored)
+    measured = place[views.source]
+    kinds = {
+        "views": place,
+        "measured": measured,
+        "placed": measured[views.row % len(gauge.space.items) >= fixed],
+    }
+    counts = {name: np.bincount(rows, minlength=len(labels)) for name, rows in kinds.items()}
+    return breadth_by(views, period), pl.DataFrame({"label": labels, **counts})

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -11,6 +12,7 @@ from mediadiet.display.templates import paragraph
 from mediadiet.display.vega import BLUE, ORANGE, Chart, data, ribbon
 from mediadiet.diversity.report import CONSTANTS
 from mediadiet.diversity.space import Basis
+from mediadiet.diversity.tracking.tally import Tally
 from mediadiet.diversity.wording import COVERED_SHARE, percent, sampling_note
 from mediadiet.embedding.vectors import Vectors
 from mediadiet.inference.intervals import Estimate
@@ -41,7 +43,7 @@ class Diets(Result):
     Give `vectors` to a later run, and these periods keep their figures.
     """
 
-    per_user: pl.DataFrame
+    tally: Tally
     periods: pl.DataFrame
     trend: Mean  # from the first period to the last, within users
     every: str
@@ -50,6 +52,10 @@ class Diets(Result):
     vectors: Vectors | None  # None with categories
     sampled_users: int | None  # None where the space was learned from everyone
     settings: BreadthSettings
+
+    @cached_property
+    def per_user(self) -> pl.DataFrame:
+        return self.tally.per_user()
 
     @property
     def table(self) -> pl.DataFrame:
@@ -70,7 +76,7 @@ class Diets(Result):
             | {name: _ends(row, name) for name in ("breadth", "change", "sameness")}
             for row in self.periods.to_dicts()
         ]
-        users = self.per_user["user"].n_unique()
+        users = len(self.tally.users)
         return dict(
             plain(
                 {
