@@ -1,4 +1,4 @@
-"""LINE against gensim: samples a second, repeatability, and the quality of MovieLens neighbours."""
+"""LINE against gensim: samples a second, repeatability, the quality of neighbours, and the budget."""
 
 import os
 from pathlib import Path
@@ -13,6 +13,14 @@ from mediadiet.embedding.vectors import unit_rows
 from mediadiet.settings.embedding import EmbeddingSettings
 
 ITEMS, USERS, EDGES = 20_000, 200_000, 5_000_000
+PAIRS, BUDGETS = 200_000, (20, 30, 50, 100)
+REAL_LOGS = {
+    "MovieLens": "movielens/ratings.csv",
+    "Globo": "globo/clicks.parquet",
+    "YouGov": "yougov/log.csv",
+    "blogs": "blogs/log.csv",
+    "Senate": "senate/log.csv",
+}
 
 
 def random_graph():
@@ -38,6 +46,31 @@ def neighbour_quality(folder, seed):
     return np.mean([len(a & b) / len(a | b) for a, b in pairs])
 
 
+def held_out_quality(visits, samples_an_edge):
+    """How often two items of a person who had no part in training lie closer than items of two people."""
+    rng = np.random.default_rng(0)
+    held_out = rng.random(visits.shape[0]) < 0.2
+    degree = np.diff(visits[~held_out].indptr)
+    budget = samples_an_edge * int(degree[degree >= EmbeddingSettings().min_items].sum())
+    values, reach = train_vectors(visits[~held_out], EmbeddingSettings(samples=budget))
+    units, seen = unit_rows(values[reach > 0]), visits[held_out][:, reach > 0]
+    people = rng.choice(np.flatnonzero(np.diff(seen.indptr) > 1), PAIRS)
+    size = np.diff(seen.indptr)[people]
+    first = rng.integers(size)
+    places = first, (first + 1 + rng.integers(size - 1)) % size
+    one, own = (seen.indices[seen.indptr[people] + place] for place in places)
+    strange = rng.permutation(own)
+    closer = np.einsum("ij,ij->i", units[one], units[own] - units[strange]) > 0
+    return closer[one != strange].mean()
+
+
+def budgets(data):
+    logs = {name: md.read_log(data / path) for name, path in REAL_LOGS.items()}
+    print("Held-out quality by samples an edge:", *BUDGETS)
+    for name, log in (logs | {"simulated": md.simulate_history().log}).items():
+        print(name, *(f"{held_out_quality(log.visits, budget):.3f}" for budget in BUDGETS))
+
+
 def main():
     visits = random_graph()
     one, two = (train_vectors(visits, EmbeddingSettings(samples=EDGES, jobs=jobs))[0] for jobs in (1, 2))
@@ -51,6 +84,7 @@ def main():
     if data := os.environ.get("MEDIADIET_DATA"):
         scores = [f"{neighbour_quality(Path(data, 'movielens'), seed):.3f}" for seed in range(3)]
         print("MovieLens neighbour quality, three seeds:", *scores)
+        budgets(Path(data))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Time and peak memory through the command line and the API, beside the usual stack and an earlier version.
 
-    python benchmarks/speed.py                          everything but 100m
+    python benchmarks/speed.py                          all but the largest logs
     python benchmarks/speed.py 3m bot globo questions   some of it
+    python benchmarks/speed.py growth 100m              ten times the rows; every question on 100 million
     python benchmarks/speed.py earlier --earlier FOLDER beside a checkout of another commit
 
 Every run is a process of its own that announces its stages; this script watches the clock and the memory.
@@ -24,6 +25,8 @@ from pathlib import Path
 import psutil
 from logs import SHAPES, log_file, side_tables
 
+from mediadiet.settings.embedding import SAMPLES_AN_EDGE
+
 MEDIADIET = [str(Path(sys.executable).with_name("mediadiet"))]
 PEER = [sys.executable, str(Path(__file__).with_name("peers.py"))]
 API = """
@@ -42,18 +45,12 @@ def announce(label, total, depth=[]):
     depth.pop()
 
 with showing_progress(announce):
-    md.analyze(sys.argv[1], samples=int(sys.argv[2])).save(sys.argv[3])
-"""
-COUNT_EDGES = """
-import sys, mediadiet as md, numpy as np
-degree = np.diff(md.read_log(sys.argv[1]).visits.indptr)
-print(degree[degree > 10].sum())
+    md.analyze(sys.argv[1]).save(sys.argv[2])
 """
 # Each stage, by how the labels of its progress begin.
 STAGES = {
     "start-up": ("start-up",),
-    "reading": ("Reading",),
-    "splitting": ("Splitting", "Counting rows", "Sampling"),
+    "reading": ("Reading", "Splitting", "Counting rows", "Sampling"),
     "projection": ("Counting reach", "Projecting"),
     "detection": ("Finding communities",),
     "evidence": ("Resampling", "Testing", "Measuring selectivity", "Placing outlets", "Filtering"),
@@ -63,6 +60,8 @@ STAGES = {
     "tree": ("Clustering",),
     "blocks": ("Cutting", "Measuring blocks", "Measuring diversity"),
     "ambiguity": ("Finding ambiguous", "Comparing users", "Measuring exposure"),
+    "compare": ("Counting groups", "Comparing", "Following"),
+    "slant and periods": ("Measuring diets", "Measuring slant", "Halving", "Placing items"),
     "report": ("Writing",),
 }
 # What is asked of a log with `side_tables`: the command's words, and the same in Python.
@@ -128,17 +127,25 @@ def show(title, **runs):
             print(f"| {stage} | {' | '.join(texts)} | {ratio} |", flush=True)
 
 
-def whole_analysis(title, path, epochs, folder, full_peer):
-    samples, out = (
-        epochs * int(subprocess.check_output([sys.executable, "-c", COUNT_EDGES, path])),
-        folder / "out",
+def step_by_step(path, folder):
+    return [sys.executable, "-c", API, path, folder / "out"]
+
+
+def whole_analysis(title, path, folder, full_peer):
+    """Both train for our default number of samples an edge."""
+    command, steps = fastest(
+        [[*MEDIADIET, "analyze", path, "-o", folder / "out"], step_by_step(path, folder)], 3
     )
-    show(
-        f"{title}, {epochs} samples an edge",
-        command=total(watch([*MEDIADIET, "analyze", path, "--samples", samples, "-o", out])),
-        steps=watch([sys.executable, "-c", API, path, samples, out]),
-        stack=watch([*PEER, path, epochs if full_peer else 1], stretch=1 if full_peer else epochs),
-    )
+    epochs = SAMPLES_AN_EDGE if full_peer else 1
+    stack = watch([*PEER, path, epochs], stretch=SAMPLES_AN_EDGE / epochs)
+    show(title, command=total(command), steps=steps, stack=stack)
+
+
+def growth(folder):
+    """What ten times the rows cost at each stage. The last log is the only one whose shards go to disk."""
+    for cases in (("300k", "3m"), ("3m", "30m"), ("10m", "100m")):
+        runs = fastest([step_by_step(log_file(case, folder), folder) for case in cases], 2)
+        show("Ten times the rows", **dict(zip(cases, runs, strict=True)))
 
 
 def communities_alone(path, folder):
@@ -186,12 +193,12 @@ def other_questions(folder, cases=("100k", "3m")):
             )
 
 
-def in_shards(case, folder):
-    """The three questions of a log that is sharded unasked, at default settings."""
-    show(
-        f"{case}: analyze",
-        command=watch([*MEDIADIET, "analyze", log_file(case, folder), "-o", folder / "out"]),
-    )
+def every_question(case, folder):
+    """One `analyze` that is asked everything at once."""
+    (users, items), words = side_tables(case, folder), "--by arm --at 2024-02-01 --slant score --group party"
+    tables = ["--users", users, "--items", items, "--every", "month", *words.split()]
+    run = watch([*MEDIADIET, "analyze", log_file(case, folder), *tables, "-o", folder / "out"])
+    show(f"{case}: every question", command=run)
 
 
 def figures_text(figures):
@@ -215,10 +222,14 @@ def main():
     parser.add_argument(
         "cases",
         nargs="*",
-        default=["start-up", *(name for name in SHAPES if name != "100m"), "globo", "questions"],
+        default=[
+            "start-up",
+            *(name for name in SHAPES if name not in ("300k", "10m", "100m")),
+            "globo",
+            "questions",
+        ],
     )
     parser.add_argument("--earlier", type=Path, help="a checkout of another commit")
-    parser.add_argument("--epochs", type=int, default=10, help="samples an edge on the large synthetic logs")
     parser.add_argument("--full-peer", action="store_true")
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "mediadiet-speed"))
     options = parser.parse_args()
@@ -231,8 +242,9 @@ def main():
         elif case == "20m":
             communities_alone(log_file(case, folder), folder)
         elif case == "100m":
-            in_shards(case, folder)
-            other_questions(folder, [case])
+            every_question(case, folder)
+        elif case == "growth":
+            growth(folder)
         elif case == "questions":
             other_questions(folder)
         elif case == "earlier":
@@ -241,12 +253,11 @@ def main():
             whole_analysis(
                 f"{case}: {SHAPES[case]}",
                 log_file(case, folder),
-                100 if case == "100k" else options.epochs,
                 folder,
                 options.full_peer,
             )
         elif data := os.environ.get("MEDIADIET_DATA"):
-            whole_analysis("Globo", Path(data, "globo/clicks.parquet"), 100, folder, options.full_peer)
+            whole_analysis("Globo", Path(data, "globo/clicks.parquet"), folder, options.full_peer)
 
 
 if __name__ == "__main__":

@@ -44,6 +44,8 @@ def test_the_excess_overlap_is_the_sum_over_pairs_from_different_sittings(timed)
         )
     assert visits.by_sitting == timed
     assert excess @ np.eye(8) == pytest.approx(sum(terms), abs=1e-4)
+    wide = np.random.default_rng(0).normal(size=(8, 37))  # More columns than the kernel takes at once.
+    assert excess @ wide == pytest.approx(sum(terms) @ wide, abs=1e-4)
     inside = [term[labels[:, None] == labels].sum() for term in terms]
     assert excess.modularity_by_user(labels) == pytest.approx(inside, abs=1e-4)
     assert excess.modularity(labels) == pytest.approx(sum(inside), abs=1e-4)

@@ -23,7 +23,7 @@ def test_shards_in_memory_hold_every_row_and_person_once(rows, count):
     frame = pl.DataFrame([(4, 0, 20, 1), *rows], ["user", "item", "day", "count"], orient="row")
     frame = frame.select("user", "item", "count", time=pl.date(2024, 2, "day"), site=pl.col("item") % 2)
     whole = md.read_log(frame, outlet="site", since="2024-02-10")
-    parts = InMemory.of(whole, count, RunSettings()).logs
+    parts = InMemory.split(*whole.taken_apart(), count, RunSettings()).logs
     assert len(parts) <= count
     assert Counter(row for part in parts for row in part.table.rows()) == Counter(whole.table.rows())
     for name in ("users", "nonusers", "arrivals"):

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from dataclasses import replace
 from datetime import date
 
@@ -7,6 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import mediadiet as md
+from mediadiet.diversity.sameness import DailyViews, sameness_by
 from mediadiet.inference.student import Mean
 
 CATEGORIES = pl.DataFrame({"item": list("abx"), "genre": ["A", "A", "X"]})
@@ -31,6 +33,27 @@ def test_breadth_and_sameness_by_hand(log_of):
     assert periods["covered_share"].to_list() == pytest.approx([3 / 31, 1])
     assert diets.summary["trend"]["estimate"] == pytest.approx(-1 / 6)
     assert periods["change"].to_list() == [None, pytest.approx(-1 / 6)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sameness_terms_are_sums_over_pairs_with_the_samples_views(seed):
+    rng = np.random.default_rng(seed)
+    columns = {"user": rng.integers(12, size=90), "item": rng.integers(9, size=90) ** 2 // 9}
+    day = pl.Series(rng.integers(19_000, 19_006, 90)).cast(pl.Date)
+    log = md.read_log(pl.DataFrame({**columns, "time": day, "count": rng.integers(1, 4, 90)}))
+    label, weight = rng.integers(-1, 2, len(log)), rng.lognormal(size=len(log.users)) * (np.arange(12) > 0)
+    chosen, day = log.user < 5, log.days(log.time)
+    terms = sameness_by(DailyViews.of(log.select(chosen), label[chosen], weight[:5]), log, label, weight)
+    expected = defaultdict(lambda: np.zeros(2))
+    for row in np.flatnonzero((label >= 0) & (weight[log.user] > 0)):
+        views = log.count * weight[log.user] * (chosen & (label == label[row]) & (day == day[row]))
+        if (others := views * (log.user != log.user[row])).any():
+            pairs = np.array([others[log.item == log.item[row]].sum(), others.sum()])
+            expected[log.users[int(log.user[row])], label[row]] += log.count[row] * pairs / views.sum()
+    assert terms["user", "label"].rows() == sorted(expected)
+    assert terms["matches", "pairs"].to_numpy() == pytest.approx(
+        np.array([expected[k] for k in sorted(expected)])
+    )
 
 
 def test_survey_weights_apply(log_of):

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from mediadiet.arrays import Ints
-from mediadiet.data.log import ID_FIELDS, ROW_FIELDS, Log, without_unused
+from mediadiet.data.log import ID_FIELDS, Log, without_unused
 from mediadiet.execution import threads
 from mediadiet.settings.base import RunSettings
 
@@ -19,20 +19,22 @@ class InMemory:
     logs: list[Log]
 
     @classmethod
-    def of(cls, log: Log, count: int, run: RunSettings) -> Self:
-        """Up to `count` runs of the sorted users, with about as many rows each."""
-        if count == 1 or not len(log):
-            return cls([log])
+    def split(cls, log: Log, columns: dict[str, Any], count: int, run: RunSettings) -> Self:
+        """Up to `count` runs of the sorted users, with about as many rows each, from `Log.taken_apart`.
+
+        `columns` is emptied on the way, so that the rows are never held twice.
+        """
         rows = np.zeros(len(log.users), np.int64)
-        np.add.at(rows, log.user, 1)
-        firsts = np.flatnonzero(np.diff((np.cumsum(rows) - rows) * count // len(log), prepend=-1))
+        np.add.at(rows, columns["user"], 1)
+        firsts = np.flatnonzero(np.diff((np.cumsum(rows) - rows) * count // rows.sum(), prepend=-1))
         bounds = np.append(firsts, len(rows))
-        shard = np.repeat(np.arange(len(firsts), dtype=np.int32), np.diff(bounds))
-        columns = _dealt(log, shard, np.add.reduceat(rows, firsts), run)
+        shard = np.repeat(np.arange(len(firsts), dtype=np.min_scalar_type(count)), np.diff(bounds))
+        user, sizes = columns["user"], np.add.reduceat(rows, firsts)
+        dealt = {name: _dealt(columns.pop(name), user, shard, sizes) for name in [*list(columns)[1:], "user"]}
 
         def part(number: int) -> Log:
             first, stop = bounds[number : number + 2].tolist()
-            own = {name: shards[number] for name, shards in columns.items()}
+            own = {name: shards[number] for name, shards in dealt.items()}
             own["user"] -= first
             own["users"] = log.users[first:stop]
             for codes in own.keys() & ID_FIELDS.keys() - {"user"}:
@@ -57,17 +59,10 @@ class InMemory:
         return replace(self.logs[shard]) if len(self.logs) > 1 else self.logs[0]
 
 
-def _dealt(log: Log, shard: Ints, sizes: Ints, run: RunSettings) -> dict[str, list[Any]]:
-    """Each column's rows for each shard, given each user's `shard` and the shards' `sizes`."""
+def _dealt(column: Any, user: Ints, shard: Ints, sizes: Ints) -> list[Any]:
+    """A column's rows for each shard, given each user's `shard` and the shards' `sizes`."""
     from mediadiet.data.ordering_kernels import deal
 
-    ends, names = np.cumsum(sizes), [name for name in ROW_FIELDS if getattr(log, name) is not None]
-
-    def split(name: str) -> list[Any]:
-        column = getattr(log, name)
-        grouped, bits = np.empty_like(column), f"i{column.itemsize}"
-        deal(log.user, shard, column.view(bits), ends - sizes, grouped.view(bits))
-        return np.split(grouped, ends[:-1])
-
-    with threads(run) as each:
-        return dict(zip(names, each(split, names), strict=True))
+    ends, grouped, bits = np.cumsum(sizes), np.empty_like(column), f"i{column.itemsize}"
+    deal(user, shard, column.view(bits), ends - sizes, grouped.view(bits))
+    return np.split(grouped, ends[:-1])

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
-ROW_FIELDS = ("user", "item", "time", "duration", "gap", "count", "outlet", "host", "source")
+_ROW_FIELDS = ("user", "item", "time", "duration", "gap", "count", "outlet", "host", "source")
 ID_FIELDS = {"user": "users", "item": "items", "outlet": "outlets", "host": "hosts", "source": "sources"}
 
 
@@ -107,7 +107,7 @@ class Log(Result):
         """One log of several shards of users. All but the rows and the users' arrivals is the first one's."""
         parts: dict[str, Any] = {"nonusers": pl.concat(log.nonusers for log in logs).sort()}
         logs = [log for log in logs if len(log)] or logs[:1]
-        for name in ROW_FIELDS:
+        for name in _ROW_FIELDS:
             columns = [getattr(log, name) for log in logs]
             if columns[0] is not None and name in ID_FIELDS:
                 lists = [getattr(log, ID_FIELDS[name]) for log in logs]
@@ -132,6 +132,10 @@ class Log(Result):
         log = self.select(rows)
         gone = self.users.filter(~self.users.is_in(log.users.implode()))
         return replace(log, nonusers=pl.concat([self.nonusers, gone]).sort())
+
+    def taken_apart(self) -> tuple[Log, dict[str, Any]]:
+        """The log without its rows, and the columns of its rows, `user` first."""
+        return replace(self, **self._rows(np.arange(0))), self._rows(slice(None))
 
     def ordered(self, seed: int) -> Log:
         """The same log with its rows in `order`."""
@@ -269,9 +273,10 @@ class Log(Result):
     def private_notes(self) -> list[str]:
         return self.stats.private_notes
 
-    def _rows(self, rows: Bools | Ints) -> dict[str, Any]:
-        rows = np.flatnonzero(rows) if rows.dtype == bool else rows  # Several times as fast as a mask.
-        return {name: part[rows] for name in ROW_FIELDS if (part := getattr(self, name)) is not None}
+    def _rows(self, rows: Bools | Ints | slice) -> dict[str, Any]:
+        if not isinstance(rows, slice) and rows.dtype == bool:
+            rows = np.flatnonzero(rows)  # Several times as fast as a mask.
+        return {name: part[rows] for name in _ROW_FIELDS if (part := getattr(self, name)) is not None}
 
 
 def hash_ids(ids: pl.Series, seed: int, purpose: str) -> Hashes:

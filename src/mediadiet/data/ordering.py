@@ -96,3 +96,8 @@ def count_pairs(user: Ints, item: Ints, count: Ints | None, shape: tuple[int, in
     bits, words = (np.zeros(items // size + 1, np.uint64) for size in (64, 64**2))
     tally_items(starts, grouped, counts, np.zeros(items, np.int32), bits, words)
     return csr_array((counts[: starts[-1]], grouped[: starts[-1]], starts), shape=shape)
+
+
+def load_kernels() -> None:
+    """The first kernel takes a third of a second to load, which can pass while a log is being read."""
+    count_pairs(np.zeros(1, np.int32), np.zeros(1, np.int32), None, (1, 1))

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import add
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -21,6 +21,7 @@ from mediadiet.arrays import Bools, Ints
 from mediadiet.data.in_memory import InMemory
 from mediadiet.data.inputs import LogSource, TableSource
 from mediadiet.data.log import Log, hash_ids
+from mediadiet.data.ordering import load_kernels
 from mediadiet.data.reader import nothing_left, read_log
 from mediadiet.data.scratch import ScratchFiles, estimate_rows, split_log
 from mediadiet.data.selection import Selection
@@ -89,7 +90,7 @@ class Shards:
         self._release()
 
     def _release(self) -> None:
-        if self.sampled:
+        if self.stats.rows > HELD_ROWS:
             release_freed_memory()
 
     def side_by_side(self, first: Callable[[], R], second: Callable[[], S]) -> tuple[R, S]:
@@ -169,16 +170,11 @@ def open_log(
     on_disk = isinstance(source, str | os.PathLike | list | tuple)
     rows = estimate_rows(source, reading) if on_disk else 0
     if not (on_disk and (settings.shards or settings.scheduler is not None or rows > HELD_ROWS)):
-        log = None
+        shards = None
         with suppress(TooLarge) if on_disk else ExitStack():
             chosen = ReadingSettings.among(options) | SelectionSettings.among(options)
-            log = read_log(source, items=items, users=users, **chosen)
-        if log is not None:
-            # Measuring takes ten times the memory of the rows, so only a log within the sample stays whole.
-            needed = len(log) // SHARD_ROWS + 1 if len(log) > settings.sample_rows else 1
-            store = InMemory.of(log, _usable(settings.shards or needed, len(log)), settings)
-            shards = Shards(store, log.stats, settings)
-            del log  # Its shards are copies.
+            shards = _held(partial(read_log, source, items=items, users=users, **chosen), rows, settings)
+        if shards is not None:
             yield shards
             return
     count = _usable(settings.shards or max(rows // SHARD_ROWS + 1, MIN_SHARDS), rows)
@@ -186,6 +182,18 @@ def open_log(
     with stopping_cleanly(), _scratch_folder(settings.scratch) as folder:
         files = split_log(source, Path(folder), count, reading, selection, settings, items=items, users=users)
         yield Shards(files, _add_stats(files, _few_at_once(settings, rows, count)), settings)
+
+
+def _held(read: Callable[[], Log], expected_rows: int, settings: ShardSettings) -> Shards:
+    """Measuring takes ten times the memory of the rows, so only a log within its sample stays whole."""
+    log = side_by_side(read, load_kernels, settings)[0] if expected_rows > SHARD_ROWS else read()
+    stats = log.stats
+    needed = stats.rows // SHARD_ROWS + 1 if stats.rows > settings.sample_rows else 1
+    count = _usable(settings.shards or needed, stats.rows)
+    if count == 1 or not stats.rows:
+        return Shards(InMemory([log]), stats, settings)
+    log, columns = log.taken_apart()
+    return Shards(InMemory.split(log, columns, count, settings), stats, settings)
 
 
 def _usable(count: int, rows: int) -> int:
