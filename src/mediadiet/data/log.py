@@ -137,6 +137,10 @@ class Log(Result):
         """The log without its rows, and the columns of its rows, `user` first."""
         return replace(self, **self._rows(np.arange(0))), self._rows(slice(None))
 
+    def forget(self) -> None:
+        """Let go of what has been `remembered`."""
+        vars(self).pop("_remembered", None)
+
     def ordered(self, seed: int) -> Log:
         """The same log with its rows in `order`."""
         return replace(self, **self._rows(self.order(seed)))

@@ -90,7 +90,10 @@ class Shards:
         self._release()
 
     def _release(self) -> None:
+        """Between the steps on a very large log, hold as little as can be."""
         if self.stats.rows > HELD_ROWS:
+            if "sample" in vars(self):
+                self.sample.forget()
             release_freed_memory()
 
     def side_by_side(self, first: Callable[[], R], second: Callable[[], S]) -> tuple[R, S]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,24 +71,17 @@ def _amount(people: float) -> str:
 def _closest(outlets: Outlets) -> list[list[tuple[int, str]]]:
     """For each row, those whose overlap with it is furthest above chance."""
     network, positions = outlets.found.network, outlets.rows["position"].to_numpy()
-    nameable, closest = outlets.rows["nameable"].to_numpy(), []
+    nameable, best = outlets.rows["nameable"].to_numpy(), []
     for position in positions:
-        score = np.where(nameable, network.pearson_residuals(position)[positions], 0)
-        best = np.argpartition(-score, min(CLOSEST, len(score) - 1))[:CLOSEST]
-        rows = np.array(sorted(best[score[best] > 0], key=lambda row: (-score[row], row)), int)
-        ties = zip(
-            rows,
-            network.overlap[position, positions[rows]],
-            network.excess(position, positions[rows]),
-            strict=True,
-        )
-        closest.append(
-            [
-                (int(row), f"{_amount(shared)} in common, {times:.1f} times chance")
-                for row, shared, times in ties
-            ]
-        )
-    return closest
+        score = network.pearson_residuals(position)[positions]
+        rows = np.flatnonzero(nameable & (score > 0))
+        if len(rows) > CLOSEST:
+            rows = rows[np.argpartition(-score[rows], CLOSEST)[:CLOSEST]]
+        best.append(rows[np.lexsort((rows, -score[rows]))].tolist())
+    ends = np.repeat(positions, [len(rows) for rows in best]), positions[list(chain.from_iterable(best))]
+    ties = zip(network.overlap[ends].tolist(), network.excess(*ends).tolist(), strict=True)
+    texts = (f"{_amount(shared)} in common, {times:.1f} times chance" for shared, times in ties)
+    return [[(row, next(texts)) for row in rows] for rows in best]
 
 
 def _left_out(network: Network) -> tuple[list[list[str]], bool]:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from mediadiet.arrays import Bools, Ints, Sparse
-from mediadiet.data.log import Log
+from mediadiet.data.log import Log, remembered
 from mediadiet.diversity.cohort import Attrition, Cohort
 from mediadiet.diversity.views import opens
 from mediadiet.settings.diversity import PAPER_SKIP, VERDICT_USERS, DiversitySettings
@@ -61,6 +61,7 @@ class Histories:
         return start[apart], end[apart]
 
 
+@remembered
 def select_histories(log: Log, settings: DiversitySettings, skip: int) -> tuple[Histories, Attrition]:
     """The histories under the paper's rules, less their first `skip` items, and whom the rules remove."""
     cohort, order = Cohort.of(log, settings), log.order(settings.seed)
