@@ -85,7 +85,7 @@ def watch(command, *, stretch=1, env=None):
     def sample_memory():
         with suppress(psutil.Error):
             while process.is_running():
-                used = sum(each.memory_info().rss for each in (process, *process.children())) / 2**20
+                used = process.memory_info().rss / 2**20
                 figures[marks[-1][0]][1] = max(figures[marks[-1][0]][1], used)
                 time.sleep(0.05)
 

@@ -12,6 +12,7 @@ import typer
 
 from mediadiet.cli import answers, items, simulations
 from mediadiet.errors import MediadietError
+from mediadiet.memory import share_freed_memory
 from mediadiet.signals import stopping_cleanly
 from mediadiet.version import __version__
 
@@ -48,6 +49,7 @@ def _version(version: Annotated[bool, typer.Option("--version", help="Print the 
 def main() -> None:
     """Run the command line. A mistake of the user's ends in one message and status 2."""
     gc.set_threshold(50_000)  # At the usual 700, collecting takes a sixth of the time that imports do.
+    share_freed_memory()
     atexit.register(gc.freeze)  # Collecting Numba's objects on the way out would take a third of a second.
     sys.stdout, sys.stderr = _tolerant(sys.stdout), _tolerant(sys.stderr)
     try:
