@@ -7,7 +7,7 @@ M_ARENA_MAX = -8  # from malloc.h
 
 
 def share_freed_memory() -> None:
-    """Let every thread use what another has freed. This holds for the whole process, so commands alone ask."""
+    """Let every thread use what another has freed. It holds for the whole process: commands only."""
     _ask("mallopt", M_ARENA_MAX, 1)
 
 

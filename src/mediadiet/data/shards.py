@@ -1,4 +1,4 @@
-"""A log is a sequence of shards of users, and a log in memory is one shard.
+"""A log is a sequence of shards of users, and a small log is one shard.
 
 Every question learns what it needs from `sample`, and then measures everyone with `map`. Totals and warnings
 come from the sum of the shards, so no answer depends on how the log was held.
