@@ -1,4 +1,5 @@
 import pickle
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -100,3 +101,12 @@ def test_shards_hold_the_logs_rows_with_each_user_in_one(write, tmp_path, monkey
     assert Counter(row for part in parts for row in rows(part)) == Counter(rows(whole))
     assert sum(len(part.users) for part in parts) == len(whole.users)
     assert sum((Counter(part.dropped) for part in parts), Counter(shards.dropped)) == whole.dropped
+
+
+def test_a_log_remembers_only_its_latest_order_and_travels_without_it():
+    log = md.simulate_history(people=20, catalogue=120, genres=4).log
+    size, first = len(pickle.dumps(log)), weakref.ref(log.order(0))
+    assert log.order(0) is first()
+    assert len(pickle.dumps(log)) == size
+    assert len(log.order(1)) == len(log)
+    assert first() is None

@@ -17,6 +17,7 @@ from mediadiet.communities.wording import (
     lacks_sittings,
 )
 from mediadiet.display.blocks import Answer
+from mediadiet.inference.intervals import Estimate
 from mediadiet.text import counted
 
 if TYPE_CHECKING:
@@ -85,12 +86,25 @@ def trend_answer(trend: Trend, every: str) -> Answer:
     elif trend.spike:
         headline = f"A passing {'spike' if trend.spike.size.estimate > 0 else 'dip'}, no lasting change"
         change, when = trend.spike, f"in {_period(trend, every)}"
-    points, low, high = (100 * each for each in (change.size.estimate, change.size.low, change.size.high))
-    digits = next((digits for digits in range(3) if high - low >= 2 * 10**-digits), 3)  # to part the ends
-    moved = f"{'rose' if points > 0 else 'fell'} by {abs(points):.{digits}f} percentage points"
+    moved, sureness = _in_points(change.size)
     text = f"The share of visits that the same people choose by camp {moved} {when}."
-    sureness = f"The true change is probably between {low:+z.{digits}f} and {high:+z.{digits}f} points."
     return Answer(TREND_QUESTION, headline or "No evidence of a change", text, None, sureness, caveat)
+
+
+def _in_points(size: Estimate) -> tuple[str, str]:
+    """A change and its interval, with enough digits to tell the two ends apart.
+
+    >>> _in_points(Estimate(0.0002, -0.0001, 0.0005))
+    ('rose by 0.02 percentage points', 'The true change is probably between -0.01 and +0.05 points.')
+    >>> _in_points(Estimate(-0.12, -0.15, -0.09))[0]
+    'fell by 12 percentage points'
+    """
+    points, low, high = (100 * each for each in (size.estimate, size.low, size.high))
+    digits = next((digits for digits in range(3) if high - low >= 2 * 10**-digits), 3)
+    return (
+        f"{'rose' if points > 0 else 'fell'} by {abs(points):.{digits}f} percentage points",
+        f"The true change is probably between {low:+z.{digits}f} and {high:+z.{digits}f} points.",
+    )
 
 
 def label_answer(found: Communities) -> Answer | None:

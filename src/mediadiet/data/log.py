@@ -33,18 +33,18 @@ ID_FIELDS = {"user": "users", "item": "items", "outlet": "outlets", "host": "hos
 
 
 def remembered(compute: Callable[Concatenate[Log, P], T]) -> Callable[Concatenate[Log, P], T]:
-    """Keep a function's result with the log, since several questions ask for it. None may change it.
+    """Keep a function's latest result with the log, since several questions ask for it. None may change it.
 
     On Python 3.11 a `cached_property` would make the threads of different shards wait for each other.
     """
 
     @wraps(compute)
     def recall(log: Log, /, *args: P.args, **named: P.kwargs) -> T:
-        kept, key = vars(log).setdefault("_remembered", {}), (compute.__name__, args, *named.items())
-        if key not in kept:
-            kept[key] = compute(log, *args, **named)
-        value: T = kept[key]
-        return value
+        kept = vars(log).setdefault("_remembered", {})
+        latest: tuple[Any, T] | None = kept.get(compute.__name__)
+        if latest is None or latest[0] != (args, named):
+            latest = kept[compute.__name__] = (args, named), compute(log, *args, **named)
+        return latest[1]
 
     return recall
 
@@ -132,6 +132,9 @@ class Log(Result):
         log = self.select(rows)
         gone = self.users.filter(~self.users.is_in(log.users.implode()))
         return replace(log, nonusers=pl.concat([self.nonusers, gone]).sort())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_remembered"}
 
     def taken_apart(self) -> tuple[Log, dict[str, Any]]:
         """The log without its rows, and the columns of its rows, `user` first."""
