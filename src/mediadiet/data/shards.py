@@ -28,7 +28,7 @@ from mediadiet.data.selection import Selection
 from mediadiet.data.side_table import SideTable
 from mediadiet.data.stats import LogStats
 from mediadiet.errors import InputError, TooLarge
-from mediadiet.execution import finish_tasks, side_by_side
+from mediadiet.execution import Local, finish_tasks, side_by_side
 from mediadiet.memory import release_freed_memory
 from mediadiet.settings.log import SelectionSettings, ShardSettings
 from mediadiet.settings.reading import ReadingSettings
@@ -73,20 +73,28 @@ class Shards:
         """`function(*shared, log)` for each shard that has rows. A cluster must be able to import it."""
         return list(self.each(function, *shared, label=label))
 
-    def each(self, function: Callable[..., R], *shared: Any, label: str) -> Iterator[R]:
+    def each(
+        self, function: Callable[..., R], *shared: Any, label: str, local: Local = "threads"
+    ) -> Iterator[R]:
         """Like `map`, but yield results as they come, for large ones. Both give them in no fixed order."""
-        return self._each(self._outlet_table, function, shared, label)
+        return self._each(self._outlet_table, function, shared, label, local)
 
     def _each(
-        self, outlet_table: SideTable | None, function: Callable[..., R], shared: tuple[Any, ...], label: str
+        self,
+        outlet_table: SideTable | None,
+        function: Callable[..., R],
+        shared: tuple[Any, ...],
+        label: str,
+        local: Local = "threads",
     ) -> Iterator[R]:
         store, run = self.store, _few_at_once(self.settings, self.stats.rows, len(self.store.numbers))
         if isinstance(store, InMemory):  # Sending it to a cluster would cost more than measuring it.
             run = replace(run, scheduler=None)
         task = store, outlet_table, function, shared
         self._release()
-        for _, results in finish_tasks(_on_shard, store.numbers, run, label=label, shared=task):
-            yield from results
+        for _, results in finish_tasks(_on_shard, store.numbers, run, label=label, shared=task, local=local):
+            while results:  # Emptied, so that nothing here holds a result while the next is computed.
+                yield results.pop()
         self._release()
 
     def _release(self) -> None:

@@ -19,6 +19,7 @@ from mediadiet.data.inputs import LogSource, TableSource
 from mediadiet.data.log import Log
 from mediadiet.data.shards import Shards, open_log
 from mediadiet.errors import TooLittleData
+from mediadiet.execution import Local
 from mediadiet.inference.weights import weigh_nonusers
 from mediadiet.network.network import Network
 from mediadiet.network.projection import Bounds, Sums, audience_of
@@ -26,6 +27,8 @@ from mediadiet.settings.base import accepts
 from mediadiet.settings.log import LOG_SETTINGS
 from mediadiet.settings.network import ENOUGH_REACH, NetworkSettings
 from mediadiet.text import counted
+
+PARALLEL_OUTLETS = 3000  # With more, a matrix outweighs its shard, so the cores share one at a time.
 
 
 @accepts(NetworkSettings, *LOG_SETTINGS)
@@ -125,7 +128,9 @@ def build_network(
         bounds = None
         if settings.survey_weight is not None:
             bounds = reduce(add, opened.each(_bounds, outlets, settings, label="Reading survey weights"))
-        sums = reduce(add, opened.each(_project, outlets, settings, bounds, label="Projecting the log"))
+        local: Local = "inline" if len(outlets) > PARALLEL_OUTLETS else "threads"
+        parts = opened.each(_project, outlets, settings, bounds, label="Projecting the log", local=local)
+        sums = Sums.total(parts)
         audience = audience_of(opened.sample.by_outlet(), outlets, settings)
         _, nonusers = weigh_nonusers(counts.users, idle, opened.stats.user_table, settings.survey_weight)
         network = sums.network(outlets, people, audience, opened.stats, settings)

@@ -3,7 +3,8 @@
 Every figure is a sum over users, so the shards of a log can be projected apart and added up.
 """
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -133,11 +134,15 @@ class Sums:
             views=len(log) if log.count is None else _total(log.count),
         )
 
-    def __add__(self, other: Self) -> Self:
-        pairs = {
-            field.name: (getattr(self, field.name), getattr(other, field.name)) for field in fields(self)
-        }
-        return replace(self, **{name: a + b for name, (a, b) in pairs.items() if a is not None})
+    @classmethod
+    def total(cls, parts: Iterator[Self]) -> Self:
+        """The sum of the shards'. A matrix can take 800 MB, so they are added into the first and let go."""
+        sums = dict(vars(next(parts)))
+        for part in parts:
+            for name in (name for name in sums if sums[name] is not None):
+                sums[name] += getattr(part, name)
+            del part
+        return cls(**sums)
 
     def network(
         self, outlets: pl.Series, users: int, audience: Audience, source: LogStats, settings: NetworkSettings
