@@ -12,6 +12,7 @@ from polars.testing import assert_frame_equal
 import mediadiet as md
 from mediadiet.communities.evidence.people import _Likelihood
 from mediadiet.communities.excess import ExcessOverlap
+from mediadiet.communities.habit import Habit
 from mediadiet.communities.visits import Visits
 from mediadiet.network.axes import Axes
 
@@ -75,6 +76,16 @@ def test_distinct_visits_keep_the_count_the_first_time_and_one_real_visit(seed):
         .all()
     )
     assert (np.diff(visits.sitting) >= 0).all()
+
+
+def test_habit_cuts_returns_in_further_sittings_and_not_repeats_within_one():
+    # Ten days of outlet 0, and ten views of outlet 1 in one sitting. Returns to either are nearly all habit.
+    second = 1_700_000_000 + np.append(86_400 * np.arange(10), np.arange(10))
+    log = md.read_log(pl.DataFrame({"user": 0, "item": np.repeat([0, 1], 10), "time": second}))
+    visits = Visits.in_log(log, log.item, 2, np.ones(1), None)
+    habit = Habit(np.full(2, 1e-9))
+    assert np.bincount(visits.outlet, habit.limited(visits).count) == pytest.approx([3, 10])
+    assert habit.limited(visits.without_sittings()).count == pytest.approx([3, 3])
 
 
 def test_the_axes_are_the_leading_eigenvectors():

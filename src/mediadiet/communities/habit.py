@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import digamma
 
-from mediadiet.arrays import Floats, Ints, sum_by
+from mediadiet.arrays import Bools, Floats, Ints, sum_by
 from mediadiet.communities.visits import TELLING_VISITS, Visits, cells_of
 from mediadiet.inference.jackknife import ratio
 
@@ -50,9 +50,16 @@ class Habit:
         return worth
 
     def limited(self, visits: Visits) -> Visits:
-        """The same rows, with a user's visits to an outlet cut to `MAX_RETURNS` times their worth."""
+        """The same rows, with a user's visits to an outlet cut to `MAX_RETURNS` times their worth.
+
+        Where sittings are told apart, a return is a further sitting. Otherwise longer sittings would bring
+        a deeper cut, and so read as less selective.
+        """
         entry = cells_of(visits.user, visits.outlet)
-        total = sum_by(entry, visits.count)[entry]
+        returns: Ints | Floats | Bools = visits.count
+        if visits.by_sitting:
+            returns = (np.diff(visits.sitting, prepend=-1) | np.diff(visits.outlet, prepend=-1)) != 0
+        total = sum_by(entry, returns)[entry]
         kept = np.minimum(MAX_RETURNS * self.worth(visits.outlet, total) / total, 1)
         return replace(visits, count=visits.count * kept)
 

@@ -96,11 +96,12 @@ def obstacle(network: Network, visits: Visits | None, settings: CommunitySetting
         )
     if (paired := visits.distinct.paired_users) < MIN_USERS:
         users = int(np.count_nonzero(visits.weight))
+        sampled = len(visits.weight) < (network.panel_size or 0)
         people = counted(users, "person is", "people are")
         lack = f"{people} too few" if users < MIN_USERS else "Too few people visit several outlets"
         return (
             f"{lack} to test for camps: the test needs {MIN_USERS} who visit two outlets or more, and "
-            f"this log has {paired:,}."
+            f"{'the sample (--sample-rows)' if sampled else 'this log'} has {paired:,}."
         )
     edges = int(np.count_nonzero(network.edges)) // 2
     try:
