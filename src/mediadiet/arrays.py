@@ -18,6 +18,13 @@ def sum_by(codes: Ints, values: Floats | Ints | Bools, size: int = 0) -> Floats:
     return np.bincount(codes, values, size).astype(float, copy=False)
 
 
+def opens(keys: Ints) -> Bools:
+    """Whether each place starts a run of equal keys."""
+    starts = np.ones(len(keys), bool)
+    starts[1:] = keys[1:] != keys[:-1]
+    return starts
+
+
 def bin_of(values: NDArray[Any], edges: NDArray[Any]) -> Ints:
     """How many of the sorted `edges` each value has reached. Polars searches five times as fast as NumPy.
 

@@ -59,7 +59,7 @@ def test_a_log_beyond_its_sample_is_split_unasked(tmp_path, monkeypatch, held, o
     options = {"sample_rows": 6000, "samples": 20_000, "every": "month"}
     whole = md.analyze(tmp_path / "log.parquet", **options)
     monkeypatch.setattr(shards, "SHARD_ROWS", 2000)
-    monkeypatch.setattr(shards, "HELD_ROWS", held)
+    monkeypatch.setattr(shards, "IN_MEMORY_ROWS", held)
     with open_log(tmp_path / "log.parquet", None, None, options) as opened:
         assert len(opened.store.numbers) >= len(log) // 2000
         assert isinstance(opened.store, InMemory) != on_disk

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import digamma
 
-from mediadiet.arrays import Bools, Floats, Ints, sum_by
+from mediadiet.arrays import Bools, Floats, Ints, opens, sum_by
 from mediadiet.communities.visits import TELLING_VISITS, Visits, cells_of
 from mediadiet.inference.jackknife import ratio
 
@@ -58,7 +58,7 @@ class Habit:
         entry = cells_of(visits.user, visits.outlet)
         returns: Ints | Floats | Bools = visits.count
         if visits.by_sitting:
-            returns = (np.diff(visits.sitting, prepend=-1) | np.diff(visits.outlet, prepend=-1)) != 0
+            returns = opens(visits.sitting) | opens(visits.outlet)
         total = sum_by(entry, returns)[entry]
         kept = np.minimum(MAX_RETURNS * self.worth(visits.outlet, total) / total, 1)
         return replace(visits, count=visits.count * kept)

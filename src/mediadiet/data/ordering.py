@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Ints, Sparse
+from mediadiet.arrays import Ints, Sparse, opens
 
 KEY_BITS = 63
 
@@ -65,7 +65,7 @@ def distinct(key: Ints) -> tuple[Ints, Ints]:
         return np.flatnonzero(used) + least, (np.cumsum(used, dtype=np.int32) - 1)[key]
     order, place = stable_order(key), np.empty(len(key), np.int32)
     key = key[order]
-    new = np.append(True, key[1:] != key[:-1])[: len(key)]
+    new = opens(key)
     place[order] = np.cumsum(new, dtype=np.int32) - 1
     return key[new] + least, place
 

@@ -37,7 +37,7 @@ from mediadiet.signals import stopping_cleanly
 R = TypeVar("R")
 S = TypeVar("S")
 
-HELD_ROWS = 40_000_000  # The shards of a longer log go to disk, which keeps an analysis under 3 GB.
+IN_MEMORY_ROWS = 40_000_000  # The shards of a longer log go to disk, which keeps an analysis under 3 GB.
 SHARD_ROWS = 1_000_000
 MIN_SHARDS = 8  # Enough to keep a small cluster busy.
 MIN_SHARD_ROWS = 20_000  # A shard has a fixed cost, which thousands of tiny ones would multiply.
@@ -99,7 +99,7 @@ class Shards:
 
     def _release(self) -> None:
         """Between the steps on a very large log, hold as little as can be."""
-        if self.stats.rows > HELD_ROWS:
+        if self.stats.rows > IN_MEMORY_ROWS:
             if "sample" in vars(self):
                 self.sample.forget()
             release_freed_memory()
@@ -180,7 +180,7 @@ def open_log(
     settings, reading = ShardSettings.pick(options), ReadingSettings.pick(options)
     on_disk = isinstance(source, str | os.PathLike | list | tuple)
     rows = estimate_rows(source, reading) if on_disk else 0
-    if not (on_disk and (settings.shards or settings.scheduler is not None or rows > HELD_ROWS)):
+    if not (on_disk and (settings.shards or settings.scheduler is not None or rows > IN_MEMORY_ROWS)):
         shards = None
         with suppress(TooLarge) if on_disk else ExitStack():
             chosen = ReadingSettings.among(options) | SelectionSettings.among(options)

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats, Ints
+from mediadiet.arrays import Floats, Ints, opens
 from mediadiet.diversity.offer import Offer
-from mediadiet.diversity.views import Views, opens, summing
+from mediadiet.diversity.views import Views, summing
 
 
 def breadth(sittings: Floats) -> float:

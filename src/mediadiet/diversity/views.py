@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Bools, Floats, Ints, Sparse
+from mediadiet.arrays import Bools, Floats, Ints, Sparse, opens
 from mediadiet.data.log import Log
 from mediadiet.diversity.space import ItemSpace
 from mediadiet.inference.sittings import count_sittings, number_sittings
@@ -79,13 +79,6 @@ def lacks_sittings(log: Log) -> bool:
     sittings, views = count_sittings(log), np.bincount(log.user)
     long = views >= min(LONG_HISTORY, np.quantile(views, 0.9, method="lower"))
     return bool(np.median(sittings[long]) < MIN_SITTINGS)
-
-
-def opens(keys: Ints) -> Bools:
-    """Whether each place starts a run of equal keys."""
-    starts = np.ones(len(keys), bool)
-    starts[1:] = keys[1:] != keys[:-1]
-    return starts
 
 
 def places(keys: Ints) -> tuple[Ints, Ints]:

@@ -12,7 +12,7 @@ since heavy users reach rarer items. The decomposition is by subspace iteration 
 
 import numpy as np
 
-from mediadiet.arrays import Floats, Ints, Sparse, bin_of
+from mediadiet.arrays import Floats, Ints, Sparse, bin_of, opens
 from mediadiet.data.log import Log
 from mediadiet.data.ordering import count_pairs, distinct
 from mediadiet.embedding.vectors import unit_rows
@@ -131,11 +131,11 @@ def _tables(user: Ints, item: Ints, period: Ints) -> tuple[Sparse, Sparse, Spars
     item_bits, period_bits = int(item.max()).bit_length(), int(period.max()).bit_length()
     keys = (user.astype(np.int64) << item_bits | item) << period_bits | period
     keys.sort()  # So row order cannot matter.
-    keys = keys[np.append(True, keys[1:] != keys[:-1])]
+    keys = keys[opens(keys)]
     period = (keys & (1 << period_bits) - 1).astype(np.int32)
     keys >>= period_bits
     user, item = (keys >> item_bits).astype(np.int32), (keys & (1 << item_bits) - 1).astype(np.int32)
-    first = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+    first = np.flatnonzero(opens(keys))
     repeats = np.diff(first, append=len(keys))
     share = np.repeat(1 / repeats.astype(np.float32), repeats)
     visits = csr_array((np.ones(len(first), np.float32), (user[first], item[first])))

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats, Ints
+from mediadiet.arrays import Floats, Ints, positions
 from mediadiet.communities.auto.detect import MAX_RESAMPLED, Search
 from mediadiet.communities.detection import match
 from mediadiet.communities.evidence.selectivity import Pairs, Selectivity, outlet_variety
@@ -67,7 +67,7 @@ class FixedCommunities:
         """
         ids, codes = (log.items, log.item) if log.outlet is None else (log.outlets, log.outlet)
         assert ids is not None
-        position = ids.replace_strict(self.outlets, range(len(self.outlets)), default=-1).to_numpy()
+        position = positions(ids, self.outlets)
         outlet = np.where((codes >= 0) & (cell >= 0), position[codes], -1)
         visits = Visits.in_log(log, outlet, len(self.outlets), np.ones(len(log.users)), cell)
         visits, _, own = visits.in_cells()

@@ -8,9 +8,9 @@ in the same period. A step counts by b·a / (b + a), with b sittings before and 
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats, Ints, bin_of
+from mediadiet.arrays import Floats, Ints, bin_of, opens
 from mediadiet.diversity.breadth import breadth_of_sums
-from mediadiet.diversity.views import Views, opens, places
+from mediadiet.diversity.views import Views, places
 from mediadiet.embedding.svd import cut_periods
 from mediadiet.inference.student import ROUNDING, critical_t, effective_size, holm, upper_tail
 from mediadiet.settings.base import CONFIDENCE

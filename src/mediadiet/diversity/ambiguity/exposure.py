@@ -13,13 +13,13 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Bools, Floats, Hashes, Sparse
+from mediadiet.arrays import Bools, Floats, Hashes, Sparse, opens
 from mediadiet.data.log import Log
 from mediadiet.data.ordering import sort_rows
 from mediadiet.diversity.ambiguity.score import AmbiguityScores
 from mediadiet.diversity.breadth import breadth_of_sums
 from mediadiet.diversity.space import ItemSpace
-from mediadiet.diversity.views import Views, opens, places, summing
+from mediadiet.diversity.views import Views, places, summing
 from mediadiet.embedding.vectors import unit_rows
 from mediadiet.inference.student import ROUNDING, UNKNOWN, Mean
 from mediadiet.settings.diversity import VERDICT_USERS

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats
+from mediadiet.arrays import Floats, opens
 from mediadiet.data.log import Log
 from mediadiet.data.shards import Shards
 from mediadiet.diversity.change.individuals import Individuals
@@ -16,7 +16,7 @@ from mediadiet.diversity.change.verdict import Verdict
 from mediadiet.diversity.cohort import Cohort
 from mediadiet.diversity.offer import Offer
 from mediadiet.diversity.space import ItemSpace
-from mediadiet.diversity.views import MIN_SITTINGS, Views, lacks_sittings, opens, places
+from mediadiet.diversity.views import MIN_SITTINGS, Views, lacks_sittings, places
 from mediadiet.errors import InputError
 from mediadiet.execution import progress
 from mediadiet.inference.student import Mean

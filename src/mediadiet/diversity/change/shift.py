@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from mediadiet.arrays import Bools, Floats, Ints, Sparse
-from mediadiet.diversity.views import Views, opens, places
+from mediadiet.arrays import Bools, Floats, Ints, Sparse, opens
+from mediadiet.diversity.views import Views, places
 from mediadiet.inference.intervals import Estimate
 from mediadiet.inference.jackknife import standard_error
 from mediadiet.inference.student import UNKNOWN, Mean

@@ -17,9 +17,9 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Bools, Floats, Ints
+from mediadiet.arrays import Bools, Floats, Ints, opens
 from mediadiet.diversity.offer import Offer
-from mediadiet.diversity.views import Views, opens, places
+from mediadiet.diversity.views import Views, places
 
 MAX_STRETCHES = 24  # More would add pairs, but hardly any precision.
 LONGEST_LAG = 0.3  # of a history. Longer pairs add little, and tastes drift.

@@ -5,10 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from mediadiet.arrays import Bools, Ints, Sparse
+from mediadiet.arrays import Bools, Ints, Sparse, opens
 from mediadiet.data.log import Log, remembered
 from mediadiet.diversity.cohort import Attrition, Cohort
-from mediadiet.diversity.views import opens
 from mediadiet.settings.diversity import PAPER_SKIP, VERDICT_USERS, DiversitySettings
 from mediadiet.text import counted
 

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats, Ints
+from mediadiet.arrays import Floats, Ints, opens
 from mediadiet.diversity.published.measures import APD, CDE, CategoryClusters, Clusters
-from mediadiet.diversity.views import opens
 from mediadiet.inference.student import Mean
 from mediadiet.settings.base import MIN_NAMED_REACH
 

@@ -11,10 +11,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from mediadiet.arrays import Floats, sum_by
+from mediadiet.arrays import Floats, opens, sum_by
 from mediadiet.diversity.published.tables import frame, with_interval
 from mediadiet.diversity.sameness import sameness
-from mediadiet.diversity.views import opens
 from mediadiet.inference.student import ROUNDING, UNKNOWN, Mean
 
 BEFORE_ANY = 1_000_000  # Days added to a period's first day, since a label must not be negative.
